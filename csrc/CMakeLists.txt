@@ -1,0 +1,58 @@
+# The core as a static library. It needs a C++17 compiler and nothing else.
+cmake_minimum_required(VERSION 3.20)
+project(genoml_core LANGUAGES CXX)
+
+option(GENOML_WERROR "Treat compiler warnings as errors" OFF)
+find_package(Threads REQUIRED)
+
+add_library(genoml_options INTERFACE)
+target_compile_features(genoml_options INTERFACE cxx_std_17)
+target_include_directories(genoml_options INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+# Without contraction, every instruction set rounds alike.
+target_compile_options(genoml_options INTERFACE
+  -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno -Wall -Wextra
+  $<$<BOOL:${GENOML_WERROR}>:-Werror>)
+
+add_library(genoml_core STATIC
+  common/buffer.cpp
+  common/cpu.cpp
+  common/parallel.cpp
+  io/arrow_export.cpp
+  io/table.cpp
+  io/table_text.cpp
+  motifs/best.cpp
+  motifs/filter.cpp
+  motifs/hits.cpp
+  motifs/library.cpp
+  motifs/scanner.cpp
+  motifs/seeds.cpp
+  motifs/word_index.cpp
+  sequences/alphabet.cpp
+  sequences/block.cpp
+  sequences/shuffle.cpp
+  sequences/text.cpp)
+target_link_libraries(genoml_core PUBLIC genoml_options Threads::Threads)
+
+function(genoml_add_instruction_set name)
+  add_library(genoml_${name} OBJECT
+    motifs/motif_kernels.cpp
+    sequences/sequence_kernels.cpp)
+  target_link_libraries(genoml_${name} PRIVATE genoml_options)
+  string(TOUPPER ${name} upper)
+  target_compile_definitions(genoml_${name} PRIVATE GENOML_TARGET=${name} GENOML_TARGET_${upper})
+  target_compile_options(genoml_${name} PRIVATE ${ARGN})
+  target_sources(genoml_core PRIVATE $<TARGET_OBJECTS:genoml_${name}>)
+endfunction()
+
+# Baseline goes first: of inline code that objects share, the linker keeps the first copy.
+genoml_add_instruction_set(baseline)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" GENOML_X86_64)
+check_cxx_symbol_exists(__aarch64__ "" GENOML_ARM64)
+if(GENOML_X86_64)
+  genoml_add_instruction_set(avx2 -mavx2 -mbmi -mbmi2 -mfma)
+  genoml_add_instruction_set(avx512
+    -mavx512f -mavx512bw -mavx512vl -mavx512vbmi -mbmi -mbmi2 -mfma)
+elseif(GENOML_ARM64)
+  genoml_add_instruction_set(neon)
+endif()

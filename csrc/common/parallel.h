@@ -1,0 +1,24 @@
+// The one parallel loop. Its threads live for a single call, so there is no pool to break in a
+// fork.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace genoml {
+
+struct Parallel {
+  size_t threads = 1;
+  // Called on the calling thread about 20 times a second, with the tasks begun and their number.
+  // It cancels the loop by throwing.
+  std::function<void(size_t, size_t)> report;
+
+  // How many workers `run` uses, for callers that keep scratch memory per worker.
+  size_t workers(size_t tasks) const;
+
+  // Calls `body(task, worker)` for each task, begun in ascending order. If tasks throw, the
+  // earliest one's exception is rethrown, whatever the number of threads.
+  void run(size_t tasks, const std::function<void(size_t, size_t)>& body) const;
+};
+
+}  // namespace genoml

@@ -1,0 +1,3 @@
+from genoml_fast.cli import main
+
+main()

@@ -1,0 +1,106 @@
+"""What the subcommands share: options, the progress bar and the closing line."""
+
+from __future__ import annotations
+
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from genoml_fast.parallel import Progress
+
+Function = Callable[..., Any]
+
+_STARTED = time.monotonic()
+
+
+def together(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def output_options(*formats: str) -> Callable[[Function], Function]:
+    return together(
+        click.option("-o", "--output", default="-", metavar="FILE", help="[default: stdout]"),
+        click.option(
+            "--format",
+            type=click.Choice(formats, case_sensitive=False),
+            help=f"[default: from the extension, or {formats[0]}]",
+        ),
+    )
+
+
+threads_option = click.option(
+    "-t",
+    "--threads",
+    "n_jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="[default: the usable cores]",
+)
+
+
+def prepare(output: str, inputs: list[Any], n_jobs: int | None = None) -> None:
+    """Check the paths, and size the libraries' thread pools before they are imported."""
+    paths = [path for path in inputs if isinstance(path, str)]
+    if paths.count("-") > 1:
+        raise click.UsageError("only one file can be read from standard input")
+    for path in paths:
+        if os.path.isfile(path) and os.path.isfile(output) and os.path.samefile(path, output):
+            raise click.UsageError(f"{output}: the output would overwrite an input")
+    # Starting BLAS threads is a third of NumPy's import, and nothing here uses them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from genoml_fast.parallel import thread_count
+
+    os.environ.setdefault("POLARS_MAX_THREADS", str(thread_count(n_jobs)))
+
+
+@contextmanager
+def progress_bar(output: str) -> Iterator[Progress | None]:
+    """A bar on a terminal, unless the table goes there too."""
+    if not sys.stderr.isatty() or (output == "-" and sys.stdout.isatty()):
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, description=f"{done / 1e6:.0f} Mb"
+        )
+
+
+def closing_line(rows: int, unit: str, output: str, settings: Mapping[str, Any]) -> str | None:
+    """What was written and with which settings. A command in a pipe stays quiet."""
+    if output == "-" and not sys.stderr.isatty():
+        return None
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    place = "" if output == "-" else f" in {output}"
+    cost = f"{time.monotonic() - _STARTED:.1f} s, {megabytes:.0f} MB"
+    return f"{rows:,} {unit}{place} ({_describe(settings, ', ')}; {cost})"
+
+
+def _describe(value: Any, separator: str = " ") -> str:
+    if isinstance(value, Mapping):
+        return separator.join(f"{name} {_describe(item)}" for name, item in value.items())
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,276 @@
+"""The subcommands for motifs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from genoml_fast.cli.common import (
+    Function,
+    closing_line,
+    output_options,
+    prepare,
+    progress_bar,
+    threads_option,
+    together,
+)
+from genoml_fast.errors import InputError
+
+if TYPE_CHECKING:
+    from genoml_fast.io.columns import Columns
+    from genoml_fast.io.regions import Regions
+    from genoml_fast.motifs.options import Options
+    from genoml_fast.motifs.psfm import PSFM
+    from genoml_fast.motifs.search import Search
+
+_TABLES = ("tsv", "csv", "parquet")
+
+
+def _parse_background(_: click.Context, __: click.Parameter, text: str) -> str | list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        return text
+
+
+def _flag(name: str, help: str) -> Callable[[Function], Function]:
+    return click.option(name, is_flag=True, help=help)
+
+
+_motif_options = together(
+    click.argument("motifs"),
+    click.option(
+        "-m",
+        "--motif",
+        "chosen",
+        multiple=True,
+        metavar="ID",
+        help="Only this id or name; repeatable.",
+    ),
+    click.option(
+        "--orientation",
+        type=click.Choice(["positions", "letters"]),
+        help="What the rows of a bare 4 x 4 matrix are.",
+    ),
+    click.option("--log-base", type=float, help="The base of a matrix of log-odds."),
+)
+_scoring_options = together(
+    click.option("-p", "--pvalue", type=float, help="Largest p-value of a hit.  [default: 1e-4]"),
+    click.option("--bits", type=float, help="Or: smallest score of a hit."),
+    click.option("--fraction", type=float, help="Or: smallest fraction of the motif's best score."),
+    click.option(
+        "--background",
+        default="uniform",
+        show_default=True,
+        metavar="B",
+        callback=_parse_background,
+        help="uniform, motif (the motif file's), fimo (FIMO's default), sequences (estimated), "
+        "frequencies such as 0.3,0.2,0.2,0.3, or a MEME background file.",
+    ),
+    click.option("--pseudocount", default=0.1, show_default=True),
+    click.option(
+        "--strands",
+        type=click.Choice(["both", "best", "forward"]),
+        help="best keeps one strand of a window; forward follows each region's strand.  "
+        "[default: both for DNA, else forward]",
+    ),
+    click.option(
+        "--unknown",
+        type=click.Choice(["skip", "average"]),
+        default="skip",
+        show_default=True,
+        help="What to do with a window that has an N.",
+    ),
+    _flag("--mask-lowercase", "Treat lower-case letters as unknown."),
+    threads_option,
+)
+_region_options = together(
+    click.option("--regions", metavar="BED", help="Only these regions of SEQUENCES."),
+    _flag("--clip", "Cut regions that do not fit the genome, instead of failing."),
+)
+_hit_options = together(
+    click.option(
+        "--priors", metavar="TRACK", help="DNase or ATAC signal: bigWig, bedGraph or wig."
+    ),
+    click.option("--expected-sites", type=float, help="The sum of the priors.  [default: 10000]"),
+    _flag("--merge", "Join each motif's overlapping hits."),
+)
+
+
+@click.command()
+@_motif_options
+@click.argument("sequences")
+@output_options(*_TABLES, "bed", "gff3", "fimo")
+@_region_options
+@_scoring_options
+@_hit_options
+@_flag("--best-only", "Keep each motif's best hit in each sequence.")
+@_flag("--qvalues", "Add q-values.")
+@_flag("--matches", "Add the matched letters.")
+def scan(
+    sequences: str, output: str, format: str | None, regions: str | None, clip: bool, **given: Any
+) -> str | None:
+    """Find the sites of MOTIFS in SEQUENCES (FASTA or 2bit)."""
+    motifs, options = _load(given, output, sequences, regions)
+    from genoml_fast.io.table_writer import choose_format
+    from genoml_fast.motifs.hit_files import HIT_FORMATS
+    from genoml_fast.motifs.hits import stream_hits
+    from genoml_fast.motifs.search import single_use
+
+    format = choose_format(output, format, HIT_FORMATS)
+    with (
+        progress_bar(output) as progress,
+        single_use(motifs, options, sequences, _regions(regions, clip)) as (search, source),
+    ):
+        rows = stream_hits(search, source, output, format, progress)
+    return closing_line(rows, "hits", output, search.settings)
+
+
+@click.command()
+@_motif_options
+@click.argument("sequences")
+@click.option(
+    "--value",
+    type=click.Choice(["count", "presence", "best"]),
+    default="count",
+    show_default=True,
+    help="The number of hits, whether there is one, or the best score.",
+)
+@output_options(*_TABLES)
+@_region_options
+@_scoring_options
+@_hit_options
+def matrix(
+    sequences: str,
+    value: str,
+    output: str,
+    format: str | None,
+    regions: str | None,
+    clip: bool,
+    **given: Any,
+) -> str | None:
+    """Make a table of SEQUENCES, or regions of them, by MOTIFS."""
+    motifs, options = _load(given, output, sequences, regions)
+    from genoml_fast.motifs.matrices import matrix_columns
+    from genoml_fast.motifs.search import single_use
+
+    format = _table_format(output, format)
+    with (
+        progress_bar(output) as progress,
+        single_use(motifs, options, sequences, _regions(regions, clip)) as (search, source),
+    ):
+        return _write(search, matrix_columns(search, source, value, progress), output, format)
+
+
+@click.command()
+@_motif_options
+@click.argument("sequences")
+@click.option("--controls", metavar="FASTA", help="[default: dinucleotide shuffles]")
+@click.option("--control-regions", metavar="BED", help="Controls as regions of the same genome.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For shuffles.")
+@output_options(*_TABLES)
+@_region_options
+@_scoring_options
+def enrich(
+    sequences: str,
+    controls: str | None,
+    control_regions: str | None,
+    seed: int,
+    output: str,
+    format: str | None,
+    regions: str | None,
+    clip: bool,
+    **given: Any,
+) -> str | None:
+    """Rank MOTIFS by their enrichment in SEQUENCES over controls."""
+    controls = controls or (sequences if control_regions else None)
+    motifs, options = _load(given, output, sequences, regions, controls, control_regions)
+    from genoml_fast.motifs.enriched import enrichment_columns
+    from genoml_fast.sequences.source import read_sequences
+
+    format = _table_format(output, format)
+    primary = read_sequences(sequences, _regions(regions, clip))
+    control = read_sequences(controls, _regions(control_regions, clip)) if controls else None
+    search, columns = enrichment_columns(motifs, options, primary, control, seed)
+    return _write(search, [columns], output, format)
+
+
+@click.command()
+@_motif_options
+@click.argument("genome")
+@click.argument("vcf")
+@_flag("--skip-mismatches", "Leave out variants whose REF is not in GENOME, instead of failing.")
+@output_options(*_TABLES)
+@_scoring_options
+def variants(
+    genome: str, vcf: str, skip_mismatches: bool, output: str, format: str | None, **given: Any
+) -> str | None:
+    """Find the sites of MOTIFS that the variants of VCF create or destroy."""
+    motifs, options = _load(given, output, genome, vcf)
+    from genoml_fast.motifs.variants import variant_columns
+
+    format = _table_format(output, format)
+    return _write(*variant_columns(motifs, options, genome, vcf, skip_mismatches), output, format)
+
+
+@click.command()
+@_motif_options
+@output_options("meme", "jaspar")
+def convert(output: str, format: str | None, **given: Any) -> None:
+    """Write MOTIFS in MEME or JASPAR format."""
+    motifs, _ = _load(given, output)
+    from genoml_fast.motifs.formats import write_motifs
+
+    write_motifs(motifs, output, format)
+
+
+@click.command()
+@_motif_options
+@click.option("-o", "--output", required=True, metavar="FILE", help="PNG, SVG or PDF.")
+def logo(output: str, **given: Any) -> None:
+    """Draw MOTIFS as sequence logos."""
+    motifs, _ = _load(given, output)
+    from genoml_fast.plot import save_logos
+
+    save_logos(motifs, output)
+
+
+COMMANDS = (scan, matrix, enrich, variants, convert, logo)
+
+
+def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[list[PSFM], Options]:
+    path, chosen = given.pop("motifs"), given.pop("chosen")
+    hints = {name: given.pop(name) for name in ("orientation", "log_base")}
+    files = [path, *inputs, given.get("priors"), given.get("background")]
+    prepare(output, files, given.get("n_jobs"))
+    from genoml_fast.motifs.formats import read_motifs
+    from genoml_fast.motifs.options import Options
+
+    options, motifs = Options(**given), read_motifs(path, **hints)
+    wanted = {name.lower() for name in chosen}
+    known = {text.lower() for motif in motifs for text in (motif.id, motif.name)}
+    for name in chosen:
+        if name.lower() not in known:
+            raise InputError(f"{path}: no motif has the id or name {name!r}")
+    return [m for m in motifs if not wanted or wanted & {m.id.lower(), m.name.lower()}], options
+
+
+def _regions(path: str | None, clip: bool) -> Regions | None:
+    from genoml_fast.io.regions import read_regions
+
+    return None if path is None else read_regions(path, clip=clip)
+
+
+def _table_format(output: str, format: str | None) -> str:
+    from genoml_fast.io.table_writer import TABLE_FORMATS, choose_format
+
+    return choose_format(output, format, TABLE_FORMATS)
+
+
+def _write(search: Search, chunks: Iterable[Columns], output: str, format: str) -> str | None:
+    from genoml_fast.io.table_writer import TABLE_FORMATS, write_table
+
+    rows = write_table(chunks, output, TABLE_FORMATS[format], search.settings, search.threads)
+    return closing_line(rows, "rows", output, search.settings)

@@ -1,0 +1,47 @@
+"""What the package raises and warns of when its input is at fault."""
+
+import warnings
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+from sys import _getframe
+
+
+class InputError(ValueError):
+    """An argument or a value in a file cannot be used."""
+
+
+class FormatError(InputError):
+    """A file is damaged or is not of the expected kind."""
+
+
+class InputWarning(UserWarning):
+    """Part of the input was skipped or changed."""
+
+
+class UnreachableThresholdWarning(InputWarning):
+    """Some motifs cannot have a hit at the chosen threshold."""
+
+
+def warn(message: str, category: type[Warning] = InputWarning) -> None:
+    """Warn at the line of the user's code, however deep in the package the cause was found."""
+    inside = (str(Path(__file__).parent), "contextlib.py")
+    frame, level = _getframe(), 1
+    while frame.f_back and any(part in frame.f_code.co_filename for part in inside):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def some_of(items: Collection[str], most: int = 3) -> str:
+    """The first few items, for a message."""
+    return ", ".join(islice(items, most)) + (", ..." if len(items) > most else "")
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """Input shown in a message: short, on one line, with control characters escaped."""
+    return repr(text if len(text) <= most else text[:most] + "...")

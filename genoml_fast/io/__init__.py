@@ -1,0 +1,1 @@
+"""Files in and out: opening them, the genomic formats, and tables."""

@@ -1,0 +1,104 @@
+"""Tables as plain arrays, between the kernels and a polars frame or a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, reduce
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast import _native
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Escape = Callable[[str], str]
+
+
+class Labels:
+    """The strings of a coded column, converted once however many tables use them."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        self.values = values
+        self._converted: dict[Escape | None, _native.Labels] = {}
+
+    def native(self, escape: Escape | None = None) -> _native.Labels:
+        if escape not in self._converted:
+            values = self.values if escape is None else list(map(escape, self.values))
+            self._converted[escape] = _native.Labels(values)
+        return self._converted[escape]
+
+
+class Column(NamedTuple):
+    """Numbers or fixed-width bytes; or, with labels, uint32 codes into them."""
+
+    values: NDArray[Any]
+    labels: Labels | None = None
+
+
+Columns = dict[str, Column]
+
+
+def text_column(strings: Sequence[str]) -> Column:
+    return Column(np.arange(len(strings), dtype=np.uint32), Labels(strings))
+
+
+def row_count(columns: Columns) -> int:
+    return len(next(iter(columns.values())).values)
+
+
+def take_rows(columns: Columns, rows: slice | NDArray[Any]) -> Columns:
+    return {name: Column(values[rows], labels) for name, (values, labels) in columns.items()}
+
+
+@cache
+def _polars() -> ModuleType:
+    """Imported late: it takes longer than the command needs to scan a small file."""
+    import polars
+
+    return polars
+
+
+class _ArrowBatch:
+    def __init__(self, capsules: tuple[object, object]) -> None:
+        self._capsules = capsules
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._capsules
+
+
+def to_frame(columns: Columns, threads: int = 1) -> pl.DataFrame:
+    # Through Arrow, polars copies nothing and leaves its thread pool alone, which a fork breaks.
+    native = [
+        (name, values, labels.native() if labels else None)
+        for name, (values, labels) in columns.items()
+    ]
+    capsules = _native.arrow_capsules(native, row_count(columns), threads)
+    frame: pl.DataFrame = _polars().DataFrame(_ArrowBatch(capsules))
+    return frame
+
+
+def stack_frames(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """`polars.concat` without the thread pool."""
+    return reduce(lambda above, below: above.vstack(below, in_place=True), frames)
+
+
+def from_frame(frame: Any) -> Columns:
+    """The columns of a polars or pandas frame. Whatever is not a number becomes text."""
+    pl = _polars()
+    if not isinstance(frame, pl.DataFrame):
+        frame = pl.DataFrame({str(name): frame[name].tolist() for name in frame.columns})
+    columns = {}
+    for series in frame:
+        if series.dtype.is_numeric():
+            is_whole = series.dtype.is_integer() and not series.has_nulls()
+            columns[series.name] = Column(series.to_numpy().astype(np.int64 if is_whole else float))
+        else:
+            strings = series.cast(pl.String).fill_null("")
+            labels = strings.unique()
+            codes = strings.cast(pl.Enum(labels)).to_physical().to_numpy()
+            columns[series.name] = Column(codes.astype(np.uint32), Labels(labels.to_list()))
+    return columns

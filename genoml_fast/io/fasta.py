@@ -1,0 +1,49 @@
+"""FASTA as a stream of fragments, so that no chromosome is ever in memory whole."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from genoml_fast._fasta import split_records
+from genoml_fast.errors import quoted
+from genoml_fast.io.files import FilePath, format_error, open_input
+
+FRAGMENT_BYTES = 1 << 21
+_COMMENTS = re.compile(rb"(?:\s+|[;#][^\r\n]*)*+")
+
+
+class Fragment(NamedTuple):
+    head: bytes  # continues the last record of the fragment before
+    names: list[str]
+    letters: list[bytes]
+    fraction_read: float | None
+
+
+def read_fasta(path: FilePath) -> Iterator[Fragment]:
+    with open_input(path) as file:
+        chunk = file.stream.read(FRAGMENT_BYTES).removeprefix(codecs.BOM_UTF8)
+        chunk = _from_first_header(path, chunk)
+        records = 0
+        while chunk:
+            names, letters, unfinished = split_records(chunk)
+            if "" in names:
+                raise format_error(path, f"record {records + names.index('') + 1} has no name")
+            if len(unfinished) > FRAGMENT_BYTES:
+                raise format_error(path, f"a header line is longer than {FRAGMENT_BYTES} bytes")
+            records += len(names)
+            yield Fragment(letters[0], names, letters[1:], file.fraction_read())
+            chunk = file.stream.read(FRAGMENT_BYTES)
+            if unfinished and not chunk:
+                raise format_error(path, "the file is truncated inside its last header line")
+            chunk = unfinished + chunk
+
+
+def _from_first_header(path: FilePath, chunk: bytes) -> bytes:
+    chunk = _COMMENTS.sub(b"", chunk, count=1)
+    if not chunk:
+        raise format_error(path, "expected FASTA, but the file holds no sequence")
+    if not chunk.startswith(b">"):
+        found = quoted(chunk[:200].splitlines()[0].decode())
+        raise format_error(path, f"expected FASTA, which begins with '>', but found {found}")
+    return chunk

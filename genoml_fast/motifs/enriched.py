@@ -1,0 +1,112 @@
+"""Which motifs occur in more sequences of one set than of another."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast.errors import InputError
+from genoml_fast.io.columns import Column, Columns, take_rows
+from genoml_fast.motifs.formats import MotifsLike, as_motifs
+from genoml_fast.motifs.matrices import matrix
+from genoml_fast.motifs.options import Options, ScoringKeywords
+from genoml_fast.motifs.scanner import table_of
+from genoml_fast.motifs.search import Search, search_for
+from genoml_fast.sequences.collection import Sequences
+from genoml_fast.sequences.shuffling import shuffle
+from genoml_fast.sequences.source import SequencesLike, Source, read_sequences
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SEQUENCES_AT_ONCE = 20_000
+
+
+def enrichment(
+    motifs: MotifsLike,
+    sequences: SequencesLike,
+    controls: SequencesLike | None = None,
+    *,
+    pvalue: float | None = None,
+    random_state: int | np.random.Generator | None = 0,
+    **options: Unpack[ScoringKeywords],
+) -> pl.DataFrame:
+    """Test each motif for having a hit in a larger share of the sequences than of the controls.
+
+    Without controls, each sequence's dinucleotide shuffle is used. A longer sequence holds more
+    chance hits, so both sets are first cut, about their centres, to the same spread of lengths.
+    `pvalue` and the options define a hit, as for `scan`.
+
+    Returns a row per motif, most significant first: motif, motif_name, with_hit, total,
+    controls_with_hit, controls_total, fold, pvalue (Fisher's exact test, one-sided) and qvalue.
+    """
+    checked = Options.of(pvalue, options, ScoringKeywords)
+    search, columns = enrichment_columns(motifs, checked, sequences, controls, random_state)
+    return table_of(search, [columns])
+
+
+def enrichment_columns(
+    motifs: MotifsLike,
+    options: Options,
+    sequences: SequencesLike,
+    controls: SequencesLike | None,
+    random_state: int | np.random.Generator | None,
+) -> tuple[Search, Columns]:
+    from scipy.stats import false_discovery_control, hypergeom
+
+    listed, primary = as_motifs(motifs), read_sequences(sequences)
+    if controls is None:
+        control = shuffle(
+            primary,
+            alphabet=listed[0].alphabet,
+            mask_lowercase=options.mask_lowercase,
+            random_state=random_state,
+            n_jobs=options.n_jobs,
+        )
+    else:
+        control = read_sequences(controls)
+    if not len(primary) or not len(control):
+        raise InputError("enrichment needs at least one sequence and one control")
+    primary, control = _cut_to_match(primary, control), _cut_to_match(control, primary)
+
+    search = search_for(listed, options, [Source(primary), Source(control)])
+    found, found_in_controls = _count_with_hit(search, primary), _count_with_hit(search, control)
+    size, control_size = len(primary), len(control)
+    log_pvalues = hypergeom.logsf(found - 1, size + control_size, found + found_in_controls, size)
+    pvalues = np.minimum(1, np.exp(log_pvalues))
+    # Two more hits, shared out by the sizes of the sets, keep the ratio finite, and 1 without hits.
+    extra = 2 / (size + control_size)
+    folds = (found / size + extra) / (found_in_controls / control_size + extra)
+
+    indexes = np.arange(len(listed), dtype=np.uint32)
+    columns = {
+        "motif": Column(indexes, search.ids),
+        "motif_name": Column(indexes, search.names),
+        "with_hit": Column(found),
+        "total": Column(np.full(len(listed), size)),
+        "controls_with_hit": Column(found_in_controls),
+        "controls_total": Column(np.full(len(listed), control_size)),
+        "fold": Column(folds),
+        "pvalue": Column(pvalues),
+        "qvalue": Column(false_discovery_control(pvalues)),
+    }
+    return search, take_rows(columns, np.argsort(log_pvalues, kind="stable"))
+
+
+def _cut_to_match(sequences: Sequences, others: Sequences) -> Sequences:
+    """Cuts each sequence to the length at its own rank among the others, if that is shorter."""
+    lengths = sequences.lengths
+    ranks = lengths.argsort(kind="stable").argsort()
+    matched = np.sort(others.lengths)[(2 * ranks + 1) * len(others) // (2 * len(sequences))]
+    kept = np.minimum(lengths, matched)
+    return sequences.cut((lengths - kept) // 2, kept)
+
+
+def _count_with_hit(search: Search, sequences: Sequences) -> NDArray[np.int64]:
+    found = np.zeros(len(search.motifs), np.int64)
+    for begin in range(0, len(sequences), _SEQUENCES_AT_ONCE):
+        part = Source(sequences.take(slice(begin, begin + _SEQUENCES_AT_ONCE)))
+        found += np.count_nonzero(matrix(search, part, "count", None), axis=0)
+    return found

@@ -1,0 +1,102 @@
+"""The file formats that hits are written in."""
+
+import json
+import re
+from typing import Any
+
+from genoml_fast.errors import InputError
+from genoml_fast.io.columns import Columns, from_frame
+from genoml_fast.io.files import FilePath
+from genoml_fast.io.table_writer import (
+    TABLE_FORMATS,
+    Field,
+    Layout,
+    Settings,
+    choose_format,
+    write_table,
+)
+from genoml_fast.parallel import thread_count
+
+_GFF_RESERVED = re.compile(r"[\x00-\x1f\x7f%;=&,]")
+_GFF_SEQID_RESERVED = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
+
+
+def _percent_encoded(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode())
+
+
+def _escape_seqid(text: str) -> str:
+    return _GFF_SEQID_RESERVED.sub(_percent_encoded, text)
+
+
+class _Bed(Layout):
+    """BED6. The format wants a whole score up to 1000, so that is made from the p-value."""
+
+    def fields(self, columns: Columns) -> list[Field]:
+        return [
+            *(Field(columns[name]) for name in ("chrom", "start", "end", "motif")),
+            Field(columns["pvalue"], as_bed_score=True),
+            Field(columns["strand"], "\n"),
+        ]
+
+
+class _Gff3(Layout):
+    def header(self, names: list[str], settings: Settings) -> str:
+        remark = f"# genoml-fast {json.dumps(settings)}\n" if settings else ""
+        return f"##gff-version 3\n{remark}"
+
+    def fields(self, columns: Columns) -> list[Field]:
+        tags = [name for name in ("pvalue", "qvalue", "match", "region") if name in columns]
+        values = ["motif", "motif_name", *tags]
+        suffixes = [*(f";{tag}=" for tag in ["Alias", *tags]), "\n"]
+        return [
+            Field(columns["chrom"], "\tgenoml-fast\tsequence_motif\t", escape=_escape_seqid),
+            Field(columns["start"], addend=1),
+            Field(columns["end"]),
+            Field(columns["score"]),
+            Field(columns["strand"], "\t.\tName="),
+            *(Field(columns[name], suffix) for name, suffix in zip(values, suffixes, strict=True)),
+        ]
+
+    def escape(self, text: str) -> str:
+        return _GFF_RESERVED.sub(_percent_encoded, text)
+
+
+class _Fimo(Layout):
+    def header(self, names: list[str], settings: Settings) -> str:
+        return (
+            "motif_id\tmotif_alt_id\tsequence_name\tstart\tstop\tstrand\tscore\tp-value\tq-value\t"
+            "matched_sequence\n"
+        )
+
+    def fields(self, columns: Columns) -> list[Field]:
+        qvalue = [Field(columns["qvalue"], digits=3)] if "qvalue" in columns else []
+        return [
+            *(Field(columns[name]) for name in ("motif", "motif_name", "chrom")),
+            Field(columns["start"], addend=1),
+            *(Field(columns[name]) for name in ("end", "strand", "score")),
+            Field(columns["pvalue"], "\t" if qvalue else "\t\t", digits=3),
+            *qvalue,
+            Field(columns["match"], "\n"),
+        ]
+
+
+HIT_FORMATS = {**TABLE_FORMATS, "bed": _Bed(), "gff3": _Gff3(), "fimo": _Fimo()}
+
+
+def write_hits(
+    hits: Any, path: FilePath, format: str | None = None, *, n_jobs: int | None = None
+) -> None:
+    """Write a table of hits as "tsv", "csv", "parquet", "bed", "gff3" or "fimo".
+
+    The extension gives the format by default. FIMO's table needs a scan with `matches=True`.
+    """
+    format = choose_format(path, format, HIT_FORMATS)
+    columns, layout = from_frame(hits), HIT_FORMATS[format]
+    try:
+        if layout:
+            layout.fields(columns)
+    except KeyError as missing:
+        hint = "; scan with matches=True" if missing.args == ("match",) else ""
+        raise InputError(f"the {format} format needs the column {missing}{hint}") from None
+    write_table([columns], path, layout, vars(hits).get("settings", {}), thread_count(n_jobs))

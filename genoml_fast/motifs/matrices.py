@@ -1,0 +1,75 @@
+"""Matrices of sequences by motifs."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast._overlaps import count_hits
+from genoml_fast.errors import InputError, check_choice
+from genoml_fast.io.columns import Column, Columns, text_column
+from genoml_fast.motifs.search import Search
+from genoml_fast.motifs.thinning import thinned_steps
+from genoml_fast.parallel import Progress
+from genoml_fast.sequences.source import Batch, Source
+
+MATRIX_VALUES = ("count", "presence", "best")
+_ROW_NAMES = "sequence"
+_COUNTED = frozenset(("sequence", "motif"))
+
+
+class Rows(NamedTuple):
+    """The final rows for the first sequences of a batch."""
+
+    batch: Batch
+    values: NDArray[Any]
+
+
+def matrix_rows(
+    search: Search, source: Source, value: str, progress: Progress | None = None
+) -> Iterator[Rows]:
+    """At least one block of rows, in the order of the input."""
+    check_choice("value", value, MATRIX_VALUES)
+    parts, combine = (_best, np.fmax) if value == "best" else (_counts, np.add)
+    unfinished = None  # the row of a sequence that goes on in the next batch
+    for batch, values in parts(search, source, progress):
+        if unfinished is not None:
+            combine(values[0], unfinished, out=values[0])
+        if batch.repeated is not None:
+            values, unfinished = values[:-1], values[-1]
+        yield Rows(batch, np.minimum(values, 1) if value == "presence" else values)
+
+
+def matrix(search: Search, source: Source, value: str, progress: Progress | None) -> NDArray[Any]:
+    blocks = [rows.values for rows in matrix_rows(search, source, value, progress)]
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+def matrix_columns(
+    search: Search, source: Source, value: str, progress: Progress | None
+) -> Iterator[Columns]:
+    if _ROW_NAMES in search.ids.values:
+        raise InputError(f"a motif's id is {_ROW_NAMES!r}, like the table's first column")
+    for batch, values in matrix_rows(search, source, value, progress):
+        names = text_column(batch.sequences.names[: len(values)])
+        yield {
+            _ROW_NAMES: names,
+            **dict(zip(search.ids.values, map(Column, values.T), strict=True)),
+        }
+
+
+def _counts(search: Search, source: Source, progress: Progress | None) -> Iterator[Rows]:
+    for step in thinned_steps(search, source, _COUNTED, progress):
+        if step.begin == 0:
+            counts = np.zeros((len(step.batch.sequences), len(search.motifs)), np.int32)
+        count_hits(step.hits["sequence"], step.hits["motif"], counts)
+        if step.ends_batch:
+            yield Rows(step.batch, counts)
+
+
+def _best(search: Search, source: Source, progress: Progress | None) -> Iterator[Rows]:
+    for batch in source.batches(search.max_width - 1, search.threads):
+        yield Rows(batch, search.best(batch.sequences))
+        if progress:
+            progress(*batch.letters_done())

@@ -1,0 +1,64 @@
+"""How many threads to use, and reading ahead of the work."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from numbers import Integral
+from pathlib import Path
+from typing import TypeVar
+
+from genoml_fast.errors import InputError
+
+Item = TypeVar("Item")
+
+Progress = Callable[[int, int | None], None]
+"""Called with the letters done and an estimate of their total, or None if there is none."""
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for `n_jobs`. None and -1 mean all usable cores, -2 all but one, and so on."""
+    if n_jobs is None:
+        return usable_cores()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    return min(int(n_jobs), 1024) if n_jobs > 0 else max(1, usable_cores() + 1 + int(n_jobs))
+
+
+def usable_cores() -> int:
+    """The least of what affinity, cgroup quotas and OMP_NUM_THREADS allow."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    limits = [len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1]
+    limits += map(math.ceil, _cgroup_quotas())
+    with suppress(KeyError, ValueError):
+        limits.append(int(os.environ["OMP_NUM_THREADS"].split(",")[0]))
+    return min(limit for limit in limits if limit > 0)
+
+
+def _cgroup_quotas() -> Iterator[float]:
+    # A missing file, "max" and a negative number all mean that there is no quota.
+    with suppress(OSError, ValueError):
+        quota, period = (_CGROUPS / f"cpu/cpu.cfs_{name}_us" for name in ("quota", "period"))
+        yield int(quota.read_text()) / int(period.read_text())
+    with suppress(OSError):
+        own = Path(_OWN_CGROUPS.read_text().rpartition("0::/")[2].partition("\n")[0])
+        for group in (own, *own.parents):
+            with suppress(OSError, ValueError):
+                allowed, out_of = (_CGROUPS / group / "cpu.max").read_text().split()
+                yield int(allowed) / int(out_of)
+
+
+def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
+    """With more than one thread, produce each item while the one before it is in use."""
+    if threads == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as reader:
+        pending = reader.submit(next, items, None)
+        while (item := pending.result()) is not None:
+            pending = reader.submit(next, items, None)
+            yield item

@@ -1,0 +1,34 @@
+"""The alphabets by name. The core defines their letters and codes."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast import _native
+from genoml_fast.errors import check_choice
+
+LETTERS = {name: alphabet.letters for name, alphabet in _native.Alphabet.__members__.items()}
+
+
+def letters_of(alphabet: str) -> str:
+    check_choice("alphabet", alphabet, LETTERS)
+    return LETTERS[alphabet]
+
+
+def alphabet_with(letters: str) -> str | None:
+    """The alphabet that has exactly these letters, in any order and case."""
+    ordered = "".join(sorted(letters.upper()))
+    return next((name for name, known in LETTERS.items() if known == ordered), None)
+
+
+@cache
+def encoding_of(alphabet: str, mask_lowercase: bool = False) -> _native.Encoding:
+    letters_of(alphabet)
+    return _native.Encoding(_native.Alphabet.__members__[alphabet], mask_lowercase)
+
+
+def encode(letters: str | bytes, encoding: _native.Encoding) -> NDArray[np.uint8]:
+    """A letter's code is its index. `encoding.size` is unknown; anything higher is foreign."""
+    raw = letters.encode() if isinstance(letters, str) else letters
+    return np.frombuffer(raw.translate(encoding.codes), np.uint8)

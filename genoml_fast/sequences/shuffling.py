@@ -1,0 +1,34 @@
+"""Shuffled sequences, as controls."""
+
+import numpy as np
+
+from genoml_fast import _native
+from genoml_fast.parallel import thread_count
+from genoml_fast.sequences.alphabet import encoding_of
+from genoml_fast.sequences.collection import Sequences
+from genoml_fast.sequences.source import SequencesLike, read_sequences
+
+
+def shuffle(
+    sequences: SequencesLike,
+    *,
+    alphabet: str = "dna",
+    mask_lowercase: bool = False,
+    random_state: int | np.random.Generator | None = None,
+    n_jobs: int | None = None,
+) -> Sequences:
+    """Shuffle each sequence, keeping its counts of adjacent pairs (dinucleotides).
+
+    The result is in upper case. Unknown and masked letters become N (X in proteins).
+    """
+    original = read_sequences(sequences)
+    seed = int(np.random.default_rng(random_state).integers(2**63))
+    encoding = encoding_of(alphabet, mask_lowercase)
+    try:
+        text = _native.Text(original.letters)
+        letters = _native.shuffle_doublets(text, encoding, seed, thread_count(n_jobs))
+    except _native.ForeignLetter as found:
+        raise original.foreign_letter(found, alphabet) from None
+    shuffled = Sequences(letters, original.names)
+    shuffled.minus = original.minus
+    return shuffled

@@ -1,0 +1,63 @@
+import csv
+import gc
+
+import numpy as np
+import pytest
+
+from genoml_fast.io.columns import Column, text_column, to_frame
+from genoml_fast.io.table_writer import TABLE_FORMATS, Field, Layout, write_table
+
+NAMES = ["", "short", "exactly12345", "thirteen chars", "é" * 40, 'a\t"b",\nc', "=1+1", "-", "-2+3"]
+
+
+def lines_of(values, path, **options):
+    class OneField(Layout):
+        def fields(self, columns):
+            return [Field(columns["x"], "\n", **options)]
+
+    write_table([{"x": Column(values)}], path, OneField(), {}, threads=2)
+    return path.read_text().splitlines()
+
+
+@pytest.mark.parametrize("digits", [1, 3, 6, 8])
+def test_reals_print_as_printf_prints_them(rng, tmp_path, digits):
+    values = np.r_[
+        rng.normal(size=20_000) * 10.0 ** rng.integers(-60, 60, 20_000),
+        rng.integers(-4000, 4000, 20_000) / rng.choice([8, 64, 160, 1000, 97], 20_000),
+        np.outer(10.0 ** np.arange(-45, 45), [1, 1 - 1e-16, 1 + 3e-16, 0.9999995, 0.95]).ravel(),
+        [5e-324, 1.7e308, np.inf, -np.inf],
+    ]
+    assert lines_of(values, tmp_path / "x", digits=digits) == [f"{x:.{digits}g}" for x in values]
+
+
+def test_integers(rng, tmp_path):
+    edges = [10**power + step for power in range(19) for step in (-1, 0)]
+    values = np.r_[rng.integers(-(2**63), 2**63, 999) >> rng.integers(0, 63, 999), edges, -(2**63)]
+    assert lines_of(values, tmp_path / "x") == list(map(str, values))
+
+
+def test_bed_scores(tmp_path):
+    pvalues = np.array([1, 1e-4, 3e-7, 1e-10, 1e-30, 0])
+    assert (
+        lines_of(pvalues, tmp_path / "x", as_bed_score=True) == ["0", "400", "652"] + ["1000"] * 3
+    )
+
+
+@pytest.mark.parametrize("format", ["tsv", "csv"])
+def test_names_stay_text(tmp_path, format):
+    columns = {"a,b": text_column(NAMES), "x": Column(np.full(len(NAMES), np.nan))}
+    write_table([columns], tmp_path / "t", TABLE_FORMATS[format], {}, threads=1)
+    with open(tmp_path / "t", newline="") as file:
+        rows = list(csv.reader(file, delimiter="\t" if format == "tsv" else ","))
+    guard = "'" * (format == "csv")
+    expected = [guard + name if name in ("=1+1", "-2+3") else name for name in NAMES]
+    assert rows == [["a,b", "x"], *([name, "NaN"] for name in expected)]
+
+
+def test_a_frame_outlives_its_columns():
+    matrix = np.arange(2 * len(NAMES), dtype=np.int32).reshape(-1, 2)
+    fixed = np.array([name.encode() for name in NAMES])
+    frame = to_frame({"n": text_column(NAMES), "s": Column(fixed), "i": Column(matrix[:, 1])})
+    matrix[:], fixed[:] = 0, b""
+    gc.collect()
+    assert frame.rows() == [(name, name, 2 * at + 1) for at, name in enumerate(NAMES)]
