@@ -75,16 +75,18 @@ size_t screen_lists(const IndexView& index, const uint8_t* quads, size_t first, 
                     uint32_t* positions, Candidate* out) {
   // Copying a fixed number of entries, more than most lists hold, leaves nothing to mispredict.
   constexpr size_t kCopied = 8;
+  using Words = Vector<uint32_t, kLanes < 32 ? kLanes : 32>;
   const uint32_t* lists = index.entries;
   size_t total = 0;
   for (size_t at = 0; at < count; ++at) {
     const size_t size = sizes[at];
     const uint32_t* list = lists + begins[at];
-    const auto position = Vector<uint32_t, 4 * kCopied>{} + uint32_t(first + at);
     size_t copied = 0;
     do {
-      std::memcpy(entries + total + copied, list + copied, sizeof position);
-      std::memcpy(positions + total + copied, &position, sizeof position);
+      for (size_t part = 0; part < kCopied; part += sizeof(Words) / 4) {
+        store(entries + total + copied + part, load<Words>(list + copied + part));
+        store(positions + total + copied + part, Words{} + uint32_t(first + at));
+      }
       copied += kCopied;
     } while (__builtin_expect(copied < size, 0));
     total += size;
@@ -92,23 +94,24 @@ size_t screen_lists(const IndexView& index, const uint8_t* quads, size_t first, 
 
   const SeedView* seeds = index.seeds;
   const uint8_t* flank_tables = index.flank_tables;
-  size_t kept = 0;
-  for (size_t at = 0; at < total; ++at) {
-    const uint32_t seed = entries[at] >> 8;
-    const uint8_t* word = quads + positions[at];
-    const uint8_t* tables = flank_tables + size_t{seed} * 512;
-    const uint32_t flanks =
-        tables[word[seeds[seed].flanks[0]]] + tables[256 + word[seeds[seed].flanks[1]]];
-    out[kept] = {seed, int32_t(positions[at])};
-    kept += flanks <= (entries[at] & 255);
-  }
-
   size_t found = 0;
-  for (size_t at = 0; at < kept; ++at) {
-    const SeedView& seed = seeds[out[at].strand];
-    const int32_t start = out[at].start - seed.column;
-    out[found] = {seed.strand, start};
-    found += uint32_t(start) < limit;
+  for (size_t begin = 0; begin < total; begin += 64) {
+    const size_t end = begin + 64 < total ? begin + 64 : total;
+    uint64_t fitting = 0;
+    for (size_t at = end; at-- > begin;) {
+      const uint32_t seed = entries[at] >> 8;
+      const uint8_t* word = quads + positions[at];
+      const uint8_t* tables = flank_tables + size_t{seed} * 512;
+      const uint32_t flanks =
+          tables[word[seeds[seed].flanks[0]]] + tables[256 + word[seeds[seed].flanks[1]]];
+      fitting += fitting + (flanks <= (entries[at] & 255));
+    }
+    for (; fitting != 0; fitting &= fitting - 1) {
+      const size_t at = begin + __builtin_ctzll(fitting);
+      const SeedView& seed = seeds[entries[at] >> 8];
+      const int32_t start = positions[at] - seed.column;
+      if (__builtin_expect(uint32_t(start) < limit, 1)) out[found++] = {seed.strand, start};
+    }
   }
   return found;
 }
@@ -140,9 +143,14 @@ size_t rescore_letters(const uint8_t* codes, size_t any_letters, const RescoreVi
       row += letters * kRescoreColumns;
       column += kRescoreColumns;
     } while (column < strand.width);
-    out[found] = uint64_t(candidate.start) << PackedHit::kStartShift |
+    out[at] = uint64_t(candidate.start) << PackedHit::kStartShift |
                  uint64_t{candidate.strand} << PackedHit::kShortfallBits | shortfall;
-    found += int32_t(shortfall) <= strand.allowance;
+    out[at] |= uint64_t{int32_t(shortfall) > strand.allowance} << 63;
+  }
+  for (size_t at = 0; at < count; ++at) {
+    const uint64_t hit = out[at];
+    out[found] = hit;
+    found += ~hit >> 63;
   }
   return found;
 }
