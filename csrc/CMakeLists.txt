@@ -18,6 +18,7 @@ add_library(genoml_core STATIC
   common/cpu.cpp
   common/parallel.cpp
   io/arrow_export.cpp
+  io/parquet_pages.cpp
   io/table.cpp
   io/table_text.cpp
   motifs/best.cpp

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -44,9 +44,11 @@ class RowText:
         rows: int,
         threads: int,
         /,
-    ) -> None: ...
-    def write_to(self, write: Callable[[memoryview], object], /) -> None: ...
+    ) -> list[memoryview]: ...
 
+def parquet_pages(
+    columns: Sequence[tuple[str, NDArray[Any], Labels | None]], rows: int, threads: int, /
+) -> list[tuple[bytes, int, bytes, tuple[bytes, bytes] | None]]: ...
 def arrow_capsules(
     columns: Sequence[tuple[str, NDArray[Any], Labels | None]], rows: int, threads: int, /
 ) -> tuple[object, object]: ...
@@ -57,7 +59,8 @@ class ThresholdKind:
 class Library:
     def __init__(
         self,
-        log_odds: Sequence[NDArray[np.float64]],
+        log_odds: NDArray[np.float64],
+        widths: Sequence[int],
         background: Sequence[float],
         encoding: Encoding,
         keep_unknown: bool,

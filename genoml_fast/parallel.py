@@ -1,9 +1,9 @@
-"""How many threads to use, and reading ahead of the work."""
+"""How many threads to use, and reading and writing beside the work."""
 
 import math
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
@@ -62,3 +62,19 @@ def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
         while (item := pending.result()) is not None:
             pending = reader.submit(next, items, None)
             yield item
+
+
+def write_behind(write: Callable[[Item], object], items: Iterator[Item], threads: int) -> None:
+    """With more than one thread, write each item while the one after it is produced."""
+    if threads == 1:
+        for item in items:
+            write(item)
+        return
+    with ThreadPoolExecutor(1) as writer:
+        pending: Future[object] | None = None
+        for item in items:
+            if pending:
+                pending.result()
+            pending = writer.submit(write, item)
+        if pending:
+            pending.result()

@@ -32,6 +32,14 @@ auto without_gil(size_t threads, Work work) {
   return work(parallel);
 }
 
+// A Python object that deletes `owned` when it dies, as the base of arrays that look into it.
+template <class Owned>
+py::capsule owner_of(std::unique_ptr<Owned> owned) {
+  py::capsule capsule(owned.get(), [](void* pointer) { delete static_cast<Owned*>(pointer); });
+  owned.release();
+  return capsule;
+}
+
 // The data of an optional array that must have `size` items, or null.
 template <class Item>
 const Item* data_of(const std::optional<Array<Item>>& array, size_t size) {

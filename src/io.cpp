@@ -1,11 +1,13 @@
 #include "binding.h"
 #include "io/arrow_export.h"
+#include "io/parquet_pages.h"
 #include "io/table_text.h"
 
 namespace genoml {
 namespace {
 
 using SharedLabels = std::shared_ptr<Labels>;
+using NamedColumns = std::vector<std::tuple<std::string, py::array, SharedLabels>>;
 
 Column::Type type_of(const py::dtype& dtype, bool has_labels) {
   const char kind = dtype.kind();
@@ -25,8 +27,9 @@ Column make_column(const py::array& values, SharedLabels labels, size_t rows) {
   if (values.ndim() != 1 || size_t(values.shape(0)) != rows) {
     throw py::value_error("the columns differ in length");
   }
-  return {type_of(values.dtype(), labels != nullptr), static_cast<const char*>(values.data()),
-          values.strides(0), size_t(values.itemsize()), std::move(labels)};
+  const ColumnValues layout{static_cast<const char*>(values.data()), values.strides(0),
+                            size_t(values.itemsize()), labels ? labels->views.size() : 0};
+  return {layout, type_of(values.dtype(), labels != nullptr), std::move(labels)};
 }
 
 template <class Node>
@@ -37,8 +40,7 @@ py::capsule empty_capsule(const char* name) {
   });
 }
 
-py::tuple arrow_capsules(const std::vector<std::tuple<std::string, py::array, SharedLabels>>& table,
-                         size_t rows, size_t threads) {
+py::tuple arrow_capsules(const NamedColumns& table, size_t rows, size_t threads) {
   std::vector<std::string> names;
   std::vector<Column> columns;
   for (const auto& [name, values, labels] : table) {
@@ -55,31 +57,50 @@ py::tuple arrow_capsules(const std::vector<std::tuple<std::string, py::array, Sh
   return py::make_tuple(schema, array);
 }
 
-// Formatted rows. Its memory is reused by each `format`.
+py::list parquet_pages(const NamedColumns& table, size_t rows, size_t threads) {
+  if (rows == 0) throw py::value_error("a row group needs rows");
+  std::vector<Column> columns;
+  for (const auto& [name, values, labels] : table) columns.push_back(make_column(values, labels, rows));
+  std::vector<ParquetPages> encoded(columns.size());
+  without_gil(threads, [&](const Parallel& parallel) {
+    parallel.run(columns.size(),
+                 [&](size_t at, size_t) { encoded[at] = encode_parquet_pages(columns[at], rows); });
+  });
+  py::list result;
+  for (const ParquetPages& pages : encoded) {
+    py::object bounds = py::none();
+    if (pages.has_bounds) bounds = py::make_tuple(py::bytes(pages.lowest), py::bytes(pages.highest));
+    result.append(py::make_tuple(py::bytes(pages.dictionary), pages.dictionary_size,
+                                 py::bytes(pages.data), bounds));
+  }
+  return result;
+}
+
+// Memory for formatted rows. The views that `format` returns last until its next call.
 class RowText {
  public:
   using FieldSpec = std::tuple<py::array, SharedLabels, std::string, int64_t, int, bool>;
 
-  void format(const std::vector<FieldSpec>& specs, size_t rows, size_t threads) {
+  RowText() = default;
+  RowText(const RowText&) = delete;
+
+  py::list format(const std::vector<FieldSpec>& specs, size_t rows, size_t threads) {
     std::vector<Field> fields;
     for (const auto& [values, labels, suffix, addend, digits, as_bed_score] : specs) {
       fields.push_back({make_column(values, labels, rows), suffix, addend, digits, as_bed_score});
     }
-    used_ = 0;
-    used_ = without_gil(threads, [&](const Parallel& parallel) {
-      return format_rows(fields, rows, parallel, parts_);
-    });
-  }
-
-  void write_to(const py::object& write) const {
-    for (size_t part = 0; part < used_; ++part) {
-      write(py::memoryview::from_memory(parts_[part].bytes.data(), parts_[part].size));
+    const size_t used = without_gil(
+        threads, [&](const Parallel& parallel) { return format_rows(fields, rows, parallel, parts_); });
+    py::list views;
+    for (size_t part = 0; part < used; ++part) {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(parts_[part].bytes.data());
+      views.append(py::memoryview(Array<uint8_t>(parts_[part].size, bytes, py::cast(this))));
     }
+    return views;
   }
 
  private:
   std::vector<TextPart> parts_;
-  size_t used_ = 0;
 };
 
 }  // namespace
@@ -89,8 +110,8 @@ void bind_io(py::module_& module) {
       .def(py::init<const std::vector<std::string_view>&>());
   py::class_<RowText>(module, "RowText")
       .def(py::init<>())
-      .def("format", &RowText::format)
-      .def("write_to", &RowText::write_to);
+      .def("format", &RowText::format);
+  module.def("parquet_pages", &parquet_pages);
   module.def("arrow_capsules", &arrow_capsules);
 }
 

@@ -8,13 +8,17 @@ namespace {
 using SharedLibrary = std::shared_ptr<Library>;
 using PriorSpec = std::tuple<std::vector<double>, std::vector<double>, double, double>;
 
-SharedLibrary make_library(const std::vector<Array<double>>& matrices,
+SharedLibrary make_library(const Array<double>& rows, const std::vector<size_t>& widths,
                            const std::vector<double>& background, const Encoding& encoding,
                            bool keep_unknown, Threshold::Kind kind, double threshold,
                            const std::optional<PriorSpec>& prior_spec, size_t threads) {
   std::vector<std::vector<double>> log_odds;
-  for (const auto& matrix : matrices) {
-    log_odds.emplace_back(matrix.data(), matrix.data() + matrix.size());
+  const double* next = rows.data();
+  for (size_t width : widths) {
+    const size_t size = width * encoding.size;
+    if (size > size_t(rows.data() + rows.size() - next)) throw py::value_error("too few scores");
+    log_odds.emplace_back(next, next + size);
+    next += size;
   }
   std::optional<PriorDistribution> priors;
   if (prior_spec) {
@@ -76,18 +80,23 @@ py::tuple scan(const Scanner& scanner, const OwnedText& owned, size_t begin, siz
     return scanner.scan(owned.text, begin, end, prior_data, hit_limit, parallel);
   });
 
+  // The columns share one buffer, which the next step can take over.
   const py::ssize_t count = hits.count();
+  const size_t match_size = scanner.library().max_width();
+  const size_t most_per_hit = 8 * wanted.size() + (wanted.contains("match") ? match_size : 0);
+  auto buffer = std::make_unique<Buffer<char>>(round_up(count, 8) * most_per_hit);
+  char* unused = buffer->data();
+  const py::object owner = owner_of(std::move(buffer));
   py::dict arrays;
   HitColumns columns{};
   const auto provide = [&](const char* name, auto*& column) {
     using Item = std::remove_reference_t<decltype(*column)>;
     if (!wanted.contains(name)) return;
-    py::array array(std::is_same_v<Item, char>
-                        ? py::dtype("S" + std::to_string(scanner.library().max_width()))
-                        : py::dtype::of<Item>(),
-                    std::vector{count});
-    column = static_cast<Item*>(array.mutable_data());
-    arrays[name] = array;
+    const py::dtype type = std::is_same_v<Item, char> ? py::dtype("S" + std::to_string(match_size))
+                                                      : py::dtype::of<Item>();
+    column = reinterpret_cast<Item*>(unused);
+    arrays[name] = py::array(type, std::vector{count}, column, owner);
+    unused += round_up(count, 8) * type.itemsize();
   };
   provide("sequence", columns.sequence);
   provide("start", columns.start);

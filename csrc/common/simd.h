@@ -71,9 +71,17 @@ inline uint16_t sum_of_shorts(Shorts shorts) {
   return (sum[0] + sum[1]) * 0x0001000100010001 >> 48;
 }
 
+#if defined(GENOML_TARGET_AVX2) || defined(GENOML_TARGET_AVX512)
+inline uint32_t sum_of_32_bytes(__m256i bytes) {
+  __m128i sums = _mm_adds_epu8(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1));
+  sums = _mm_adds_epu8(sums, _mm_unpackhi_epi64(sums, sums));
+  return _mm_cvtsi128_si32(_mm_sad_epu8(sums, _mm_setzero_si128()));
+}
+#endif
+
 // `Table` holds `kTableSize` bytes, which `look_up` indexes in every lane at once, in roughly
 // `kLookUpCost` nanoseconds with its load and add.
-// `lanes_at_most` sets bit i where a[i] <= b[i].
+// `lanes_at_most` sets bit i where a[i] <= b[i]. `sum_of_bytes` is exact below 255, and 255 or more otherwise.
 #if defined(GENOML_TARGET_AVX512)
 
 constexpr size_t kTableSize = 64;
@@ -89,6 +97,11 @@ inline Bytes add_saturating(Bytes a, Bytes b) {
 }
 inline uint64_t lanes_at_most(Bytes a, Bytes b) {
   return _mm512_cmple_epu8_mask(__m512i(a), __m512i(b));
+}
+inline uint32_t sum_of_bytes(Bytes bytes) {
+  __m256i halves[2];
+  store(halves, bytes);
+  return sum_of_32_bytes(_mm256_adds_epu8(halves[0], halves[1]));
 }
 
 #elif defined(GENOML_TARGET_AVX2)
@@ -108,6 +121,7 @@ inline Bytes add_saturating(Bytes a, Bytes b) {
 inline uint64_t lanes_at_most(Bytes a, Bytes b) {
   return static_cast<uint32_t>(_mm256_movemask_epi8(__m256i(a <= b)));
 }
+inline uint32_t sum_of_bytes(Bytes bytes) { return sum_of_32_bytes(__m256i(bytes)); }
 
 #elif defined(GENOML_TARGET_NEON)
 
@@ -126,6 +140,7 @@ inline uint64_t lanes_at_most(Bytes a, Bytes b) {
   const uint8x16_t bits = uint8x16_t(Bytes(a <= b) & weights);
   return vaddv_u8(vget_low_u8(bits)) | uint64_t{vaddv_u8(vget_high_u8(bits))} << 8;
 }
+inline uint32_t sum_of_bytes(Bytes bytes) { return vaddlvq_u8(uint8x16_t(bytes)); }
 
 #else
 
@@ -143,6 +158,10 @@ inline uint64_t lanes_at_most(Bytes a, Bytes b) {
   uint64_t bits = 0;
   for (size_t lane = 0; lane < kLanes; ++lane) bits |= uint64_t{a[lane] <= b[lane]} << lane;
   return bits;
+}
+inline uint32_t sum_of_bytes(Bytes bytes) {
+  const auto pairs = Vector<uint16_t>(bytes);
+  return sum_of_shorts((pairs & 255) + (pairs >> 8));
 }
 
 #endif

@@ -83,7 +83,7 @@ size_t text_bytes(const Column& column, size_t rows) {
 }
 
 template <class Value>
-void copy_values(const Column column, size_t begin, size_t end, char* to) {
+void copy_values(ColumnValues column, size_t begin, size_t end, char* to) {
   Value* values = reinterpret_cast<Value*>(to);
   for (size_t row = begin; row < end; ++row) values[row] = column.at<Value>(row);
 }
@@ -91,8 +91,8 @@ void copy_values(const Column column, size_t begin, size_t end, char* to) {
 void copy_rows(const Column& column, size_t begin, size_t end, char* values, char* text) {
   StringView* views = reinterpret_cast<StringView*>(values);
   if (column.type == Type::label) {
-    const Column codes = column;  // a local copy cannot alias the views being written
-    const StringView* label_views = codes.labels->views.data();
+    const ColumnValues codes = column;
+    const StringView* label_views = column.labels->views.data();
     for (size_t row = begin; row < end; ++row) views[row] = label_views[codes.code_at(row)];
   } else if (column.type == Type::text) {
     for (size_t row = begin; row < end; ++row) {

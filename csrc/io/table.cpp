@@ -30,6 +30,6 @@ Labels::Labels(const std::vector<std::string_view>& labels) : offsets{0} {
   bytes.append(kPadding, '\0');
 }
 
-void Column::reject_code() { throw std::out_of_range("a column's code has no label"); }
+void ColumnValues::reject_code() { throw std::out_of_range("a column's code has no label"); }
 
 }  // namespace genoml

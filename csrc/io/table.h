@@ -1,4 +1,4 @@
-// Columns of a table, as the text writer and the Arrow exporter take them.
+// Columns of a table, as the writers and the Arrow exporter take them.
 #pragma once
 
 #include <cstdint>
@@ -27,16 +27,18 @@ struct Labels {
 
   explicit Labels(const std::vector<std::string_view>& labels);
 
+  std::string_view at(size_t code) const {
+    return {&bytes[offsets[code]], offsets[code + 1] - offsets[code]};
+  }
+
   std::string bytes;
   std::vector<uint32_t> offsets;  // one more than there are labels
   std::vector<StringView> views;
   size_t longest = 0;
 };
 
-struct Column {
-  // `label` is a uint32 code into `labels`; `text` is `item_size` bytes, padded with zeros.
-  enum class Type { int32, int64, float32, float64, label, text };
-
+// A strided array. Kernels copy this part of a column, so that their stores cannot alias it.
+struct ColumnValues {
   template <class Value>
   Value at(size_t row) const {
     Value value;
@@ -50,15 +52,22 @@ struct Column {
   // Throws if the code is out of range.
   uint32_t code_at(size_t row) const {
     const uint32_t code = at<uint32_t>(row);
-    if (code >= labels->views.size()) reject_code();
+    if (code >= label_count) reject_code();
     return code;
   }
   [[noreturn]] static void reject_code();
 
-  Type type;
   const char* data;
   ptrdiff_t stride;
   size_t item_size;
+  size_t label_count;
+};
+
+struct Column : ColumnValues {
+  // `label` is a uint32 code into `labels`; `text` is `item_size` bytes, padded with zeros.
+  enum class Type { int32, int64, float32, float64, label, text };
+
+  Type type;
   std::shared_ptr<const Labels> labels;
 };
 

@@ -31,29 +31,36 @@ void Hits::fill(const Library& library, const Text& text, const int64_t* origins
   constexpr size_t kWorthThreads = 1 << 14;
   const Parallel fillers = first_rows.back() < kWorthThreads ? Parallel{} : parallel;
   fillers.run(parts.size(), [&](size_t index, size_t) {
-    const HitColumns out = columns;  // a local copy cannot alias what is written
     const Part& part = parts[index];
-    size_t sequence = text.sequence_at(part.begin);
+    const Motif* motifs = library.motifs().data();
+    // A tight loop for each column lets the cache misses of its look-ups overlap.
+    const auto fill_column = [&](auto* column, auto value_of) {
+      if (column == nullptr) return;
+      column += first_rows[index];
+      for (const Hit hit : part.hits) *column++ = value_of(hit, motifs[hit.strand / 2]);
+    };
+    fill_column(columns.motif, [](Hit hit, auto&) { return hit.strand / 2; });
+    fill_column(columns.minus, [](Hit hit, auto&) { return hit.strand % 2; });
+    fill_column(columns.score, [](Hit hit, auto& motif) { return motif.bits(hit.shortfall); });
+    fill_column(columns.pvalue, [](Hit hit, auto& motif) { return motif.pvalues[hit.shortfall]; });
+    fill_column(columns.level, [](Hit hit, auto& motif) { return motif.first_level + hit.shortfall; });
+
+    const HitColumns out = columns;  // a local copy cannot alias what is written
     size_t row = first_rows[index];
-    for (const Hit hit : part.hits) {
-      const size_t position = part.begin + hit.offset;
-      while (position >= text.begin(sequence + 1)) ++sequence;
-      const size_t offset = position - text.begin(sequence);
-      const int64_t start = offset + (origins != nullptr ? origins[sequence] : 0);
-      const Motif& motif = library.motif_of(hit.strand);
-      if (out.sequence) out.sequence[row] = sequence;
-      if (out.start) out.start[row] = start;
-      if (out.end) out.end[row] = start + motif.width;
-      if (out.motif) out.motif[row] = hit.strand / 2;
-      if (out.minus) out.minus[row] = hit.strand % 2;
-      if (out.score) out.score[row] = motif.bits(hit.shortfall);
-      if (out.pvalue) out.pvalue[row] = motif.pvalues[hit.shortfall];
-      if (out.level) out.level[row] = motif.first_level + hit.shortfall;
-      if (out.match) {
-        write_match(library, text.sequence(sequence).data() + offset, hit.strand,
-                    out.match + row * library.max_width());
+    for (auto hit = part.hits.begin(); hit != part.hits.end();) {
+      const size_t sequence = text.sequence_at(part.begin + hit->offset);
+      const size_t past_sequence = text.begin(sequence + 1) - part.begin;
+      const ptrdiff_t to_offset = part.begin - text.begin(sequence);
+      const int64_t to_start = to_offset + (origins != nullptr ? origins[sequence] : 0);
+      for (; hit != part.hits.end() && hit->offset < past_sequence; ++hit, ++row) {
+        if (out.sequence) out.sequence[row] = sequence;
+        if (out.start) out.start[row] = to_start + hit->offset;
+        if (out.end) out.end[row] = to_start + hit->offset + motifs[hit->strand / 2].width;
+        if (out.match) {
+          write_match(library, text.sequence(sequence).data() + (to_offset + hit->offset),
+                      hit->strand, out.match + row * library.max_width());
+        }
       }
-      ++row;
     }
   });
 }

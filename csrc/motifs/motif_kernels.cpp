@@ -47,69 +47,69 @@ size_t filter(const uint8_t* planes, size_t count, Steps steps, uint8_t limit, u
   return found;
 }
 
-size_t find_lists(const IndexView& index, const uint8_t* __restrict quads, size_t count,
-                  uint32_t* __restrict begins, uint32_t* __restrict sizes) {
-  constexpr size_t kAhead = 32;
+void make_words(const uint8_t* __restrict quads, size_t count, uint32_t* __restrict words,
+                uint32_t* __restrict one_hot) {
   constexpr uint32_t kWordMask = (1 << 2 * kWordLength) - 1;
-  uint32_t* words = sizes;
-  for (size_t at = 0; at < count + kAhead; ++at) {
-    words[at] = (quads[at] | quads[at + 4] << 8 | quads[at + 8] << 16) & kWordMask;
-  }
-  const uint32_t* list_begins = index.list_begins;
-  const uint32_t* entries = index.entries;
-  size_t total = 0;
   for (size_t at = 0; at < count; ++at) {
-    __builtin_prefetch(list_begins + words[at + kAhead]);
-    const uint32_t begin = list_begins[words[at]];
-    const uint32_t size = list_begins[words[at] + 1] - begin;
-    __builtin_prefetch(entries + begin);
-    begins[at] = begin;
-    sizes[at] = size;
+    words[at] = (quads[at] | quads[at + 4] << 8 | quads[at + 8] << 16) & kWordMask;
+    one_hot[at] = 0xFFu << 8 * (quads[at] & 3);
+  }
+}
+
+size_t gather_lists(const IndexView& index, const uint32_t* words, size_t* position, size_t end,
+                    size_t enough, Matches matches) {
+  // Copying a fixed number of entries, more than most lists hold, leaves little to mispredict.
+  using Entries = Vector<uint16_t, kLanes < 32 ? kLanes : 32>;
+  constexpr size_t kCopied = sizeof(Entries) / sizeof(uint16_t);
+  constexpr size_t kAhead = 24;
+  const uint32_t* list_begins = index.list_begins;
+  const uint16_t* lists = index.entries;
+  size_t at = *position, total = 0;
+  Entries positions = Entries{} + uint16_t(at);
+  for (; at < end && total < enough; ++at, positions += 1) {
+    __builtin_prefetch(list_begins + words[at + 2 * kAhead]);
+    const uint16_t* coming = lists + list_begins[words[at + kAhead]];
+    __builtin_prefetch(coming);
+    __builtin_prefetch(coming + kCopied - 1);
+
+    const uint32_t* bounds = list_begins + words[at];
+    const uint16_t* list = lists + bounds[0];
+    const size_t size = bounds[1] - bounds[0];
+    store(matches.seeds + total, load<Entries>(list));
+    store(matches.positions + total, positions);
+    for (size_t copied = kCopied; __builtin_expect(copied < size, 0); copied += kCopied) {
+      store(matches.seeds + total + copied, load<Entries>(list + copied));
+      store(matches.positions + total + copied, positions);
+    }
     total += size;
   }
+  *position = at;
   return total;
 }
 
-size_t screen_lists(const IndexView& index, const uint8_t* quads, size_t first, size_t count,
-                    const uint32_t* begins, const uint32_t* sizes, size_t limit, uint32_t* entries,
-                    uint32_t* positions, Candidate* out) {
-  // Copying a fixed number of entries, more than most lists hold, leaves nothing to mispredict.
-  constexpr size_t kCopied = 8;
-  using Words = Vector<uint32_t, kLanes < 32 ? kLanes : 32>;
-  const uint32_t* lists = index.entries;
-  size_t total = 0;
-  for (size_t at = 0; at < count; ++at) {
-    const size_t size = sizes[at];
-    const uint32_t* list = lists + begins[at];
-    size_t copied = 0;
-    do {
-      for (size_t part = 0; part < kCopied; part += sizeof(Words) / 4) {
-        store(entries + total + copied + part, load<Words>(list + copied + part));
-        store(positions + total + copied + part, Words{} + uint32_t(first + at));
-      }
-      copied += kCopied;
-    } while (__builtin_expect(copied < size, 0));
-    total += size;
-  }
-
+size_t screen(const IndexView& index, const uint32_t* one_hot, Matches matches, size_t count,
+              size_t limit, Candidate* out) {
+  constexpr size_t kBytes = 4 * kScreenColumns;
   const SeedView* seeds = index.seeds;
-  const uint8_t* flank_tables = index.flank_tables;
+  const uint8_t* screens = index.screens;
   size_t found = 0;
-  for (size_t begin = 0; begin < total; begin += 64) {
-    const size_t end = begin + 64 < total ? begin + 64 : total;
-    uint64_t fitting = 0;
-    for (size_t at = end; at-- > begin;) {
-      const uint32_t seed = entries[at] >> 8;
-      const uint8_t* word = quads + positions[at];
-      const uint8_t* tables = flank_tables + size_t{seed} * 512;
-      const uint32_t flanks =
-          tables[word[seeds[seed].flanks[0]]] + tables[256 + word[seeds[seed].flanks[1]]];
-      fitting += fitting + (flanks <= (entries[at] & 255));
+  // Stores whose places depend on the sums would hold up later loads, so verdicts go to bits first.
+  for (size_t begin = 0; begin < count; begin += 64) {
+    uint64_t passed = 0;
+    for (size_t at = begin + 64 < count ? begin + 64 : count; at-- > begin;) {
+      const size_t seed = matches.seeds[at];
+      const uint32_t* letters = one_hot + matches.positions[at] + seeds[seed].screen_offset;
+      const uint8_t* shortfalls = screens + seed * kBytes;
+      Bytes sums = load<Bytes>(letters) & load<Bytes>(shortfalls);
+      for (size_t byte = kLanes; byte < kBytes; byte += kLanes) {
+        sums = add_saturating(sums, load<Bytes>(letters + byte / 4) & load<Bytes>(shortfalls + byte));
+      }
+      passed += passed + (sum_of_bytes(sums) < 255);
     }
-    for (; fitting != 0; fitting &= fitting - 1) {
-      const size_t at = begin + __builtin_ctzll(fitting);
-      const SeedView& seed = seeds[entries[at] >> 8];
-      const int32_t start = positions[at] - seed.column;
+    for (; passed != 0; passed &= passed - 1) {
+      const size_t at = begin + __builtin_ctzll(passed);
+      const SeedView& seed = seeds[matches.seeds[at]];
+      const int32_t start = matches.positions[at] - seed.column;
       if (__builtin_expect(uint32_t(start) < limit, 1)) out[found++] = {seed.strand, start};
     }
   }
@@ -118,8 +118,7 @@ size_t screen_lists(const IndexView& index, const uint8_t* quads, size_t first, 
 
 template <size_t kKnownLetters>
 size_t rescore_letters(const uint8_t* codes, size_t any_letters, const RescoreView* strands,
-                       const uint16_t* rows, const Candidate* candidates, size_t count,
-                       uint64_t* out) {
+                       const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits, uint64_t* out) {
   constexpr size_t kColumns = kLanes / 2 < kRescoreColumns ? kLanes / 2 : kRescoreColumns;
   using Shorts = Vector<uint16_t, 2 * kColumns>;
   const size_t letters = kKnownLetters != 0 ? kKnownLetters : any_letters;
@@ -143,10 +142,10 @@ size_t rescore_letters(const uint8_t* codes, size_t any_letters, const RescoreVi
       row += letters * kRescoreColumns;
       column += kRescoreColumns;
     } while (column < strand.width);
-    out[at] = uint64_t(candidate.start) << PackedHit::kStartShift |
-                 uint64_t{candidate.strand} << PackedHit::kShortfallBits | shortfall;
-    out[at] |= uint64_t{int32_t(shortfall) > strand.allowance} << 63;
+    const uint64_t key = uint32_t(candidate.start) << strand_bits | candidate.strand;
+    out[at] = key << 32 | shortfall | uint64_t{int32_t(shortfall) > strand.allowance} << 63;
   }
+  // Dropping the misses apart keeps their unpredictable stores away from the loads above.
   for (size_t at = 0; at < count; ++at) {
     const uint64_t hit = out[at];
     out[found] = hit;
@@ -156,9 +155,9 @@ size_t rescore_letters(const uint8_t* codes, size_t any_letters, const RescoreVi
 }
 
 size_t rescore(const uint8_t* codes, size_t letters, const RescoreView* strands,
-               const uint16_t* rows, const Candidate* candidates, size_t count, uint64_t* out) {
+               const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits, uint64_t* out) {
   const auto kernel = letters == 4 ? rescore_letters<4> : rescore_letters<0>;
-  return kernel(codes, letters, strands, rows, candidates, count, out);
+  return kernel(codes, letters, strands, rows, candidates, count, strand_bits, out);
 }
 
 template <class Lane, size_t kKnownSteps>
@@ -198,7 +197,7 @@ void lower(const uint8_t* plane, size_t count, const void* tables, size_t steps,
 }  // namespace
 
 const MotifKernels motif_kernels = {kLanes,  kTableSize,      kLookUpCost / kLanes,
-                                    filter,  find_lists,      screen_lists,
+                                    filter,  make_words, gather_lists,      screen,
                                     rescore, lower<uint16_t>, lower<uint32_t>};
 
 }  // namespace genoml::GENOML_TARGET

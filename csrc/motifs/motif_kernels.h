@@ -9,7 +9,8 @@
 
 namespace genoml {
 
-constexpr size_t kWordLength = 10;      // of the index's keys
+constexpr size_t kWordLength = 9;      // of the index's keys
+constexpr size_t kScreenColumns = 16;  // tested for each entry of the index
 constexpr size_t kRescoreColumns = 16;  // scored exactly in one step
 constexpr size_t kKernelSlack = 512;    // items that a kernel may touch past the count it is given
 
@@ -17,13 +18,6 @@ constexpr size_t kKernelSlack = 512;    // items that a kernel may touch past th
 struct Candidate {
   uint32_t strand;
   int32_t start;  // in the block
-};
-
-// A hit in a block, packed so that the order of the integers is the order of the output.
-struct PackedHit {
-  static constexpr int kShortfallBits = 24;
-  static constexpr int kStrandBits = 24;
-  static constexpr int kStartShift = kShortfallBits + kStrandBits;
 };
 
 // Byte tables to look up in planes of symbols, at an offset from the window's start.
@@ -36,15 +30,21 @@ struct Steps {
 // What a seed needs after its word has matched.
 struct SeedView {
   uint32_t strand;
-  int16_t column;     // where the word begins in the motif
-  int16_t flanks[2];  // where two further 4-mers begin, relative to the word
+  int16_t column;         // where the word begins in the motif
+  int16_t screen_offset;  // where the screen begins, relative to the word
 };
 
 struct IndexView {
   const uint32_t* list_begins;  // by word
-  const uint32_t* entries;      // seed << 8 | the byte of the allowance that the word leaves
+  const uint16_t* entries;      // seeds
   const SeedView* seeds;
-  const uint8_t* flank_tables;  // seeds x 2 x 256
+  const uint8_t* screens;  // seeds x `kScreenColumns` x 4
+};
+
+// Seeds and the positions in the block where their words were found.
+struct Matches {
+  uint16_t* seeds;
+  uint16_t* positions;
 };
 
 struct RescoreView {
@@ -62,19 +62,22 @@ struct MotifKernels {
   size_t (*filter)(const uint8_t* planes, size_t count, Steps steps, uint8_t limit, uint32_t strand,
                    Candidate* out);
 
-  // Writes where the list of each position's word begins and its size; returns the sum of sizes.
-  size_t (*find_lists)(const IndexView& index, const uint8_t* quads, size_t count, uint32_t* begins,
-                       uint32_t* sizes);
+  // Writes each position's word, and its letter as one full byte among four.
+  void (*make_words)(const uint8_t* quads, size_t count, uint32_t* words, uint32_t* one_hot);
 
-  // Writes the entries of those lists, found from position `first` of `quads` on, whose flanks fit
-  // and whose windows start below `limit`; returns how many. `entries` and `positions` are scratch.
-  size_t (*screen_lists)(const IndexView& index, const uint8_t* quads, size_t first, size_t count,
-                         const uint32_t* begins, const uint32_t* sizes, size_t limit,
-                         uint32_t* entries, uint32_t* positions, Candidate* out);
+  // Copies the lists of the words from `*position` on, until `end` or until there are `enough`
+  // matches. Advances the position and returns the number of matches.
+  size_t (*gather_lists)(const IndexView& index, const uint32_t* words, size_t* position, size_t end,
+                         size_t enough, Matches matches);
 
-  // Scores candidates exactly and writes the hits as `PackedHit`s; returns how many.
+  // Writes the matches that pass their screens and start below `limit`; returns how many.
+  size_t (*screen)(const IndexView& index, const uint32_t* one_hot, Matches matches, size_t count,
+                   size_t limit, Candidate* out);
+
+  // Scores candidates exactly and returns the number of hits. Each is written as an integer that
+  // sorts in the order of the output: (start << strand_bits | strand) << 32 | shortfall.
   size_t (*rescore)(const uint8_t* codes, size_t letters, const RescoreView* strands,
-                    const uint16_t* rows, const Candidate* candidates, size_t count, uint64_t* out);
+                    const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits, uint64_t* out);
 
   // Lowers each lane of `lowest` to the smallest sum among `count` windows. A step covers `span`
   // columns and has `symbols` vectors. Lanes are 16 or 32 bits wide.

@@ -7,29 +7,33 @@
 namespace genoml {
 namespace {
 
-static_assert(2 * kMaxMotifs < 1 << PackedHit::kStrandBits);
-static_assert(1001 * (kMaxMotifWidth + 1) < 1 << PackedHit::kShortfallBits);
-static_assert(kMaxBlockSize <= size_t{1} << (64 - PackedHit::kStartShift));
+constexpr int kStartBits = __builtin_ctz(kMaxBlockSize);
+static_assert(2 * kMaxMotifs <= size_t{1} << (31 - kStartBits));
 
-// Sorts packed hits by start and strand. Returns `hits` or `spare`, whichever holds the result.
-const uint64_t* sort_hits(uint64_t* hits, uint64_t* spare, size_t count, size_t strand_count) {
-  constexpr size_t kWorthRadix = 24;
+// A radix sort on bits 32 and up. Returns `hits` or `spare`, whichever holds the result.
+template <int kDigits>
+const uint64_t* sort_hits(uint64_t* hits, uint64_t* spare, size_t count) {
+  constexpr size_t kWorthRadix = 32;
   if (count < kWorthRadix) {
     std::sort(hits, hits + count);
     return hits;
   }
-  const int strand_bits = 64 - __builtin_clzll(strand_count - 1);
-  const uint64_t strand_mask = (uint64_t{1} << strand_bits) - 1;
-  for (int shift = 0; shift < strand_bits + __builtin_ctz(kMaxBlockSize); shift += 8) {
-    const auto digit = [&](uint64_t hit) {
-      const uint64_t key = hit >> PackedHit::kStartShift << strand_bits |
-                           (hit >> PackedHit::kShortfallBits & strand_mask);
-      return key >> shift & 255;
-    };
-    uint32_t begins[257] = {};
-    for (size_t at = 0; at < count; ++at) ++begins[digit(hits[at]) + 1];
-    std::partial_sum(begins, begins + 256, begins);
-    for (size_t at = 0; at < count; ++at) spare[begins[digit(hits[at])]++] = hits[at];
+  uint32_t begins[kDigits][256] = {};
+  for (size_t at = 0; at < count; ++at) {
+    for (int digit = 0; digit < kDigits; ++digit) ++begins[digit][hits[at] >> (32 + 8 * digit) & 255];
+  }
+  uint32_t sums[kDigits] = {};
+  for (size_t value = 0; value < 256; ++value) {
+    for (int digit = 0; digit < kDigits; ++digit) {
+      const uint32_t size = std::exchange(begins[digit][value], sums[digit]);
+      sums[digit] += size;
+    }
+  }
+  for (int digit = 0; digit < kDigits; ++digit) {
+    for (size_t at = 0; at < count; ++at) {
+      const uint64_t hit = hits[at];
+      spare[begins[digit][hit >> (32 + 8 * digit) & 255]++] = hit;
+    }
     std::swap(hits, spare);
   }
   return hits;
@@ -56,6 +60,7 @@ Scanner::Scanner(std::shared_ptr<const Library> library, bool both_strands, doub
       kernels_(motif_kernels_for(set)),
       letters_(library_->encoding().size + (library_->unknown() == Unknown::keep)),
       views_(2 * library_->motifs().size()),
+      strand_bits_(32 - __builtin_clz(uint32_t(views_.size()) | 1)),
       filter_(*library_, library_->encoding().size, kernels_),
       unknown_filter_(*library_, letters_, kernels_) {
   if (both_strands && library_->encoding().size != 4) {
@@ -120,8 +125,8 @@ void Scanner::divide_work(const std::vector<StrandId>& strands, double expected_
     for (size_t at : order) {
       const double cost = seeds[at]->density() * entry_cost +
                           library_->motif_of(strands[at]).pvalues.back() * kRescoreCost;
-      if (cost > plans[at].cost || density + seeds[at]->density() > WordIndex::kMaxDensity)
-        continue;
+      const bool fits = density + seeds[at]->density() <= WordIndex::kMaxDensity && 2 * chosen.size() < WordIndex::kMaxSeeds;
+      if (cost > plans[at].cost || !fits) continue;
       chosen.push_back(*seeds[at]);
       density += seeds[at]->density();
       saved += plans[at].cost - cost;
@@ -141,7 +146,7 @@ size_t Scanner::find_in_block(Worker& worker, const double* priors) const {
   size_t found = 0;
   const auto rescore = [&](size_t candidates) {
     found += kernels_.rescore(block.codes(), letters_, views_.data(), rows_.data(),
-                              worker.candidates.data(), candidates,
+                              worker.candidates.data(), candidates, strand_bits_,
                               worker.packed.reserve(found + candidates, found) + found);
   };
   if (index_ && !block.keeps_unknown()) {
@@ -167,21 +172,24 @@ size_t Scanner::find_in_block(Worker& worker, const double* priors) const {
 }
 
 void Scanner::collect(Worker& worker, size_t count, size_t offset, const double* priors) const {
-  const uint64_t* sorted =
-      sort_hits(worker.packed.data(), worker.spare.reserve(count), count, views_.size());
+  const auto sort = strand_bits_ + kStartBits <= 24 ? sort_hits<3> : sort_hits<4>;
+  const uint64_t* sorted = sort(worker.packed.data(), worker.spare.reserve(count), count);
   Hit* const hits = worker.hits.reserve(worker.hit_count + count, worker.hit_count);
   Hit* out = hits + worker.hit_count;
+  const int strand_bits = strand_bits_;
+  const bool is_plain = priors == nullptr && worker.block.is_clean();
   uint64_t previous = ~uint64_t{0};
   for (size_t at = 0; at < count; ++at) {
-    const uint32_t start = sorted[at] >> PackedHit::kStartShift;
-    const StrandId strand =
-        sorted[at] >> PackedHit::kShortfallBits & ((1 << PackedHit::kStrandBits) - 1);
-    int shortfall = sorted[at] & ((1 << PackedHit::kShortfallBits) - 1);
-    if (priors) shortfall += library_->motif_of(strand).prior_shortfall(priors[start]);
+    const uint32_t start = sorted[at] >> (32 + strand_bits);
+    const StrandId strand = sorted[at] >> 32 & ((1 << strand_bits) - 1);
+    int shortfall = int32_t(sorted[at]);
+    if (!is_plain) {
+      if (priors) shortfall += library_->motif_of(strand).prior_shortfall(priors[start]);
+      const RescoreView& view = views_[strand];
+      if (shortfall > view.allowance || !worker.block.is_usable(start, view.width)) continue;
+    }
     *out = {uint32_t(offset + start), strand, uint32_t(shortfall)};
-    // Both seeds of a strand may have found the same hit.
-    out += (sorted[at] != previous) & (shortfall <= views_[strand].allowance) &
-           worker.block.is_usable(start, views_[strand].width);
+    out += sorted[at] != previous;  // both seeds of a strand may have found the hit
     previous = sorted[at];
   }
   worker.hit_count = out - hits;

@@ -46,6 +46,7 @@ class Scanner {
   size_t letters_;  // that exact scoring tells apart
   double hit_rate_ = 0;
   std::vector<RescoreView> views_;  // by strand
+  int strand_bits_;
   Buffer<uint16_t> rows_;
   Filter filter_;
   Filter unknown_filter_;  // takes every strand in blocks that keep unknown letters

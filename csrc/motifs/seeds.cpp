@@ -131,7 +131,7 @@ std::vector<uint32_t> Seeds::words(size_t seed) const {
 
   std::vector<uint32_t> packed(count);
   for (size_t at = 0; at < count; ++at) {
-    packed[at] = words[at].word << 8 | to_byte(allowance - words[at].shortfall, allowance);
+    packed[at] = words[at].word;
   }
   return packed;
 }

@@ -26,7 +26,7 @@ class Seeds {
   // About how many words are listed, as a share of all words.
   double density() const { return density_; }
 
-  // One seed's words, each as word << 8 | the byte of the allowance that it leaves.
+  // One seed's words, with two bits a letter and the first letter lowest.
   std::vector<uint32_t> words(size_t seed) const;
 
  private:

@@ -4,9 +4,7 @@ namespace genoml {
 namespace {
 
 constexpr size_t kWordCount = size_t{1} << 2 * kWordLength;
-constexpr size_t kFlankLength = 4;
-constexpr size_t kFlankSymbols = 256;
-constexpr size_t kStretch = 512;  // positions whose lists are fetched together
+constexpr size_t kEntriesAtOnce = 2048;
 
 }  // namespace
 
@@ -17,16 +15,16 @@ WordIndex::WordIndex(const Library& library, const std::vector<Seeds>& strands,
   for (const Seeds& seeds : strands) {
     first_seeds.push_back(seeds_.size());
     for (size_t seed = 0; seed < seeds.count(); ++seed) {
-      seeds_.push_back({seeds.strand(), int16_t(seeds.column(seed)), {}});
+      seeds_.push_back({seeds.strand(), int16_t(seeds.column(seed)), 0});
       last_column_ = std::max(last_column_, seeds.column(seed));
     }
   }
-  flank_tables_.reserve(seeds_.size() * 2 * kFlankSymbols);
+  screens_.reserve(seeds_.size() * 4 * kScreenColumns);
   std::vector<std::vector<uint32_t>> words(seeds_.size());
   parallel.run(strands.size(), [&](size_t index, size_t) {
     for (size_t seed = 0; seed < strands[index].count(); ++seed) {
       words[first_seeds[index] + seed] = strands[index].words(seed);
-      choose_flanks(library, first_seeds[index] + seed);
+      make_screen(library, first_seeds[index] + seed);
     }
   });
 
@@ -34,71 +32,59 @@ WordIndex::WordIndex(const Library& library, const std::vector<Seeds>& strands,
   uint32_t* ends = list_begins_.data();
   std::fill_n(ends, kWordCount + 1, 0);
   for (const auto& listed : words) {
-    for (uint32_t word : listed) ++ends[word >> 8];
+    for (uint32_t word : listed) ++ends[word];
   }
+  longest_list_ = *std::max_element(ends, ends + kWordCount);
   std::partial_sum(ends, ends + kWordCount + 1, ends);
-  uint32_t* entries = entries_.reserve(ends[kWordCount] + kKernelSlack);
+  uint16_t* entries = entries_.reserve(ends[kWordCount] + kKernelSlack);
   std::fill_n(entries + ends[kWordCount], kKernelSlack, 0);
   for (uint32_t seed = seeds_.size(); seed-- > 0;) {
-    for (uint32_t word : words[seed]) entries[--ends[word >> 8]] = seed << 8 | (word & 255);
+    for (uint32_t word : words[seed]) entries[--ends[word]] = seed;
   }
 }
 
-void WordIndex::choose_flanks(const Library& library, size_t seed) {
+void WordIndex::make_screen(const Library& library, size_t seed) {
   SeedView& view = seeds_[seed];
+  const std::vector<int> selectivity = selectivity_of_columns(library, view.strand);
+  const auto gain = [&](size_t first) {
+    return std::accumulate(&selectivity[first], &selectivity[first] + kScreenColumns, 0);
+  };
+  // The word's own columns must be among them: a listed word has used much of the allowance.
+  size_t best = std::max<int>(0, view.column + kWordLength - kScreenColumns);
+  for (size_t first = best + 1;
+       first <= size_t(view.column) && first + kScreenColumns <= selectivity.size(); ++first) {
+    if (gain(first) > gain(best)) best = first;
+  }
+  view.screen_offset = int(best) - view.column;
+
+  uint8_t* out = &screens_[seed * 4 * kScreenColumns];
   const int allowance = library.motif_of(view.strand).allowance;
-  // A column's selectivity drops to 0 once it is counted, in the word or in a flank.
-  std::vector<int> selectivity = selectivity_of_columns(library, view.strand);
-  const size_t width = selectivity.size();
-  selectivity.resize(width + kWordLength);
-  std::fill_n(selectivity.begin() + view.column, kWordLength, 0);
-
-  for (size_t flank = 0; flank < 2; ++flank) {
-    const auto gain = [&](size_t column) {
-      return std::accumulate(&selectivity[column], &selectivity[column + kFlankLength], 0);
-    };
-    size_t best = 0;
-    for (size_t column = 1; column < width; ++column) {
-      if (gain(column) > gain(best)) best = column;
+  for (size_t column = best; column < best + kScreenColumns; ++column) {
+    for (size_t code = 0; code < 4; ++code) {
+      *out++ = to_byte(library.shortfall(view.strand, column, code), allowance);
     }
-    view.flanks[flank] = int(best) - view.column;
-
-    int shortfalls[kFlankSymbols] = {};
-    for (size_t at = 0, known = 1; at < kFlankLength; ++at, known *= 4) {
-      for (size_t code = 4; code-- > 0;) {
-        const int added =
-            selectivity[best + at] ? library.shortfall(view.strand, best + at, code) : 0;
-        for (size_t quad = 0; quad < known; ++quad) {
-          shortfalls[code * known + quad] = shortfalls[quad] + added;
-        }
-      }
-      selectivity[best + at] = 0;
-    }
-    uint8_t* table = &flank_tables_[(2 * seed + flank) * kFlankSymbols];
-    for (int shortfall : shortfalls) *table++ = to_byte(shortfall, allowance);
   }
 }
 
 size_t WordIndex::run(const Block& block, Scratch& scratch, Buffer<Candidate>& out) const {
-  // Flanks of windows that start outside the block are read before those are dropped.
-  const size_t words = block.size() + last_column_;
-  const size_t packed = block.code_count() + kKernelSlack;
-  uint8_t* quads = scratch.quads.reserve(packed + 2 * kMaxMotifWidth) + last_column_;
-  std::fill_n(quads - last_column_, last_column_, 0);
-  std::fill_n(quads + packed, last_column_, 0);
-  block.kernels().pack_quads(block.codes(), packed, 0xFF, quads);
+  const size_t positions = block.size() + last_column_;
+  const size_t padded = positions + kKernelSlack / 4;
+  uint8_t* quads = scratch.quads.reserve(padded + kKernelSlack);
+  uint32_t* words = scratch.words.reserve(padded);
+  // Windows that start before the block are screened before they are dropped.
+  uint32_t* one_hot = scratch.one_hot.reserve(kScreenColumns + padded) + kScreenColumns;
+  std::fill_n(one_hot - kScreenColumns, kScreenColumns, 0);
+  block.kernels().pack_quads(block.codes(), padded + kWordLength, 0xFF, quads);
+  kernels_.make_words(quads, padded, words, one_hot);
 
-  const IndexView view{list_begins_.data(), entries_.data(), seeds_.data(), flank_tables_.data()};
-  uint32_t* begins = scratch.begins.reserve(kStretch);
-  uint32_t* sizes = scratch.sizes.reserve(kStretch + kKernelSlack);
+  const IndexView view{list_begins_.data(), entries_.data(), seeds_.data(), screens_.data()};
+  const size_t room = kEntriesAtOnce + longest_list_ + kKernelSlack;
+  const Matches matches{scratch.entries.reserve(room), scratch.positions.reserve(room)};
   size_t found = 0;
-  for (size_t first = 0; first < words; first += kStretch) {
-    const size_t count = std::min(kStretch, words - first);
-    const size_t room =
-        kernels_.find_lists(view, quads + first, count, begins, sizes) + kKernelSlack;
-    found += kernels_.screen_lists(view, quads, first, count, begins, sizes, block.size(),
-                                   scratch.entries.reserve(room), scratch.positions.reserve(room),
-                                   out.reserve(found + room, found) + found);
+  for (size_t position = 0; position < positions;) {
+    const size_t count = kernels_.gather_lists(view, words, &position, positions, kEntriesAtOnce, matches);
+    found += kernels_.screen(view, one_hot, matches, count, block.size(),
+                             out.reserve(found + count, found) + found);
   }
   return found;
 }

@@ -1,9 +1,10 @@
 // Finds candidates for a whole library with one look-up per position.
 //
-// For every word of `kWordLength` nucleotides, a list names the seeds (see `Seeds`) that it matches
-// and how much of the allowance it leaves. Two more 4-mers beside the word, looked up as bytes,
-// reject most entries. The work runs in passes over a stretch of positions, so that nothing
-// branches on the sequence and the cache misses of many positions overlap.
+// For every word of `kWordLength` nucleotides, a list names the seeds (see `Seeds`) that it matches.
+// Each entry is then screened on the best `kScreenColumns` adjacent columns of its motif: one cache
+// line of byte shortfalls, masked by the one-hot sequence and added up. The work runs in passes over
+// a stretch of positions, so that little branches on the sequence and many cache misses overlap.
+// The word is short enough for the lists of a usual library to stay in cache.
 #pragma once
 
 #include <vector>
@@ -16,16 +17,18 @@ namespace genoml {
 class WordIndex {
  public:
   // Rough costs in nanoseconds, for choosing between the index and the filter.
-  static constexpr double kPositionCost = 2.5;
-  static constexpr double kEntryCost = 1.8;
+  static constexpr double kPositionCost = 3;
+  static constexpr double kEntryCost = 2.4;
   static constexpr double kBuildCost = 3e6;
-  static constexpr double kBuildCostPerDensity = 2e7;
-  // Entries per word, on average. Each takes 4 MB.
-  static constexpr double kMaxDensity = 16;
+  static constexpr double kBuildCostPerDensity = 4e6;
+  // Entries per word, on average. Each takes half a megabyte.
+  static constexpr double kMaxDensity = 64;
+  static constexpr size_t kMaxSeeds = 1 << 16;
 
   struct Scratch {
     Buffer<uint8_t> quads;
-    Buffer<uint32_t> begins, sizes, entries, positions;
+    Buffer<uint32_t> one_hot, words;
+    Buffer<uint16_t> entries, positions;
   };
 
   WordIndex(const Library& library, const std::vector<Seeds>& strands, const MotifKernels& kernels,
@@ -35,14 +38,15 @@ class WordIndex {
   size_t run(const Block& block, Scratch& scratch, Buffer<Candidate>& out) const;
 
  private:
-  void choose_flanks(const Library& library, size_t seed);
+  void make_screen(const Library& library, size_t seed);
 
   const MotifKernels& kernels_;
   size_t last_column_ = 0;
+  size_t longest_list_ = 0;
   std::vector<SeedView> seeds_;
-  Buffer<uint8_t> flank_tables_;
+  Buffer<uint8_t> screens_;
   Buffer<uint32_t> list_begins_;
-  Buffer<uint32_t> entries_;
+  Buffer<uint16_t> entries_;
 };
 
 }  // namespace genoml

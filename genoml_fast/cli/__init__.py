@@ -1,5 +1,7 @@
 """The `genoml-fast` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -38,6 +40,9 @@ for command in motifs.COMMANDS:
 
 
 def main() -> None:
+    # Collecting cycles while modules load, and again at exit, would be a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # Leaving by an exception, as after Ctrl-C, removes a half-written file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -50,8 +49,8 @@ threads_option = click.option(
 )
 
 
-def prepare(output: str, inputs: list[Any], n_jobs: int | None = None) -> None:
-    """Check the paths, and size the libraries' thread pools before they are imported."""
+def prepare(output: str, inputs: list[Any]) -> None:
+    """Check the paths, and set up for NumPy's import."""
     paths = [path for path in inputs if isinstance(path, str)]
     if paths.count("-") > 1:
         raise click.UsageError("only one file can be read from standard input")
@@ -60,9 +59,6 @@ def prepare(output: str, inputs: list[Any], n_jobs: int | None = None) -> None:
             raise click.UsageError(f"{output}: the output would overwrite an input")
     # Starting BLAS threads is a third of NumPy's import, and nothing here uses them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from genoml_fast.parallel import thread_count
-
-    os.environ.setdefault("POLARS_MAX_THREADS", str(thread_count(n_jobs)))
 
 
 @contextmanager
@@ -93,10 +89,8 @@ def closing_line(rows: int, unit: str, output: str, settings: Mapping[str, Any])
     """What was written and with which settings. A command in a pipe stays quiet."""
     if output == "-" and not sys.stderr.isatty():
         return None
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     place = "" if output == "-" else f" in {output}"
-    cost = f"{time.monotonic() - _STARTED:.1f} s, {megabytes:.0f} MB"
+    cost = f"{time.monotonic() - _STARTED:.1f} s"
     return f"{rows:,} {unit}{place} ({_describe(settings, ', ')}; {cost})"
 
 

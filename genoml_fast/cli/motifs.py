@@ -244,7 +244,7 @@ def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[list
     path, chosen = given.pop("motifs"), given.pop("chosen")
     hints = {name: given.pop(name) for name in ("orientation", "log_base")}
     files = [path, *inputs, given.get("priors"), given.get("background")]
-    prepare(output, files, given.get("n_jobs"))
+    prepare(output, files)
     from genoml_fast.motifs.formats import read_motifs
     from genoml_fast.motifs.options import Options
 

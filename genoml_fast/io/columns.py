@@ -54,6 +54,13 @@ def take_rows(columns: Columns, rows: slice | NDArray[Any]) -> Columns:
     return {name: Column(values[rows], labels) for name, (values, labels) in columns.items()}
 
 
+def native_columns(columns: Columns) -> list[tuple[str, NDArray[Any], _native.Labels | None]]:
+    return [
+        (name, values, labels.native() if labels else None)
+        for name, (values, labels) in columns.items()
+    ]
+
+
 @cache
 def _polars() -> ModuleType:
     """Imported late: it takes longer than the command needs to scan a small file."""
@@ -72,11 +79,7 @@ class _ArrowBatch:
 
 def to_frame(columns: Columns, threads: int = 1) -> pl.DataFrame:
     # Through Arrow, polars copies nothing and leaves its thread pool alone, which a fork breaks.
-    native = [
-        (name, values, labels.native() if labels else None)
-        for name, (values, labels) in columns.items()
-    ]
-    capsules = _native.arrow_capsules(native, row_count(columns), threads)
+    capsules = _native.arrow_capsules(native_columns(columns), row_count(columns), threads)
     frame: pl.DataFrame = _polars().DataFrame(_ArrowBatch(capsules))
     return frame
 

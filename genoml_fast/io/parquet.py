@@ -1,80 +1,139 @@
-"""Streams chunks into a Parquet file through polars.
+"""Parquet files, a row group per chunk.
 
-Polars wants to pull its input from threads of its own, and wraps every error in one of its own. So
-it runs in the background and is fed through a queue: the chunks are still made on the caller's
-thread, where Ctrl-C arrives and errors keep their types.
+A general writer hashes and compresses every value, which takes longer than a scan. Here the core
+encodes the pages, and this module adds the headers and the footer. Field numbers and constants are
+those of `parquet.thrift`, written in Thrift's compact protocol.
 """
 
-from __future__ import annotations
-
 import json
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from itertools import chain
-from queue import Full, Queue
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from collections.abc import Iterator
+from typing import Any
 
-from genoml_fast.io.columns import Columns, to_frame
+from genoml_fast import __version__, _native
+from genoml_fast.io.columns import Column, Columns, native_columns, row_count
+from genoml_fast.io.layout import Layout, Pieces, Settings
 
-if TYPE_CHECKING:
-    import polars as pl
+_MAGIC = b"PAR1"
+_INT32, _INT64, _FLOAT, _DOUBLE, _BYTE_ARRAY = 1, 2, 4, 5, 6
+_PLAIN, _RLE, _DELTA_BINARY_PACKED, _RLE_DICTIONARY = 0, 3, 5, 8
+_DATA_PAGE, _DICTIONARY_PAGE = 0, 2
+_REQUIRED = _UTF8 = _UNCOMPRESSED = 0
+_NUMBER_TYPES = {"i4": _INT32, "i8": _INT64, "f4": _FLOAT, "f8": _DOUBLE}
 
-_ROWS_PER_GROUP = 1 << 17
-
-
-class _Sink:
-    """A file that remembers why a write failed."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.failure: OSError | None = None
-
-    def write(self, data: bytes) -> int:
-        try:
-            return self._file.write(data)
-        except OSError as error:
-            self.failure = error
-            raise
-
-    def flush(self) -> None:
-        """The file's owner does that."""
+_Struct = dict[int, Any]
 
 
-def write_parquet(
-    chunks: Iterator[Columns], file: BinaryIO, settings: Mapping[str, Any], threads: int
-) -> None:
-    from polars.io.plugins import register_io_source
+class _Long(int):
+    """Thrift's i64; a plain int is its i32."""
 
-    frames = (to_frame(chunk, threads) for chunk in chunks)
-    first, sink = next(frames), _Sink(file)
-    queue: Queue[pl.DataFrame | None] = Queue(1)
 
-    def pulled(*_: object) -> Iterator[pl.DataFrame]:
-        while (frame := queue.get()) is not None:
-            yield frame
+class _Encoded(bytes):
+    """A struct that is in bytes already."""
 
-    def push(frame: pl.DataFrame | None) -> bool:
-        while not written.done():
-            with suppress(Full):
-                queue.put(frame, timeout=0.1)
-                return True
-        return False
 
-    with ThreadPoolExecutor(1) as writer:
-        written = writer.submit(
-            register_io_source(pulled, schema=first.schema).sink_parquet,
-            cast(BinaryIO, sink),
-            compression="lz4",
-            row_group_size=_ROWS_PER_GROUP,
-            metadata={"genoml_fast": json.dumps(settings)},
+class Parquet(Layout):
+    def pieces(self, chunks: Iterator[Columns], settings: Settings, threads: int) -> Pieces:
+        yield [_MAGIC]
+        offset, total_rows, groups = len(_MAGIC), 0, []
+        for columns in chunks:
+            if not (rows := row_count(columns)):
+                continue
+            first_offset, described = offset, []
+            pieces: list[bytes] = []
+            encoded = _native.parquet_pages(native_columns(columns), rows, threads)
+            for (name, column), pages in zip(columns.items(), encoded, strict=True):
+                chunk, description = _column_chunk(name, _type_of(column), rows, offset, *pages)
+                pieces += chunk
+                described.append(description)
+                offset += sum(map(len, chunk))
+            group = {1: described, 2: _Long(offset - first_offset), 3: _Long(rows)}
+            groups.append(_Encoded(_encode(group)))
+            total_rows += rows
+            yield pieces
+
+        footer = _encode(
+            {
+                1: 2,
+                2: [{4: "schema", 5: len(columns)}, *map(_schema_element, columns.items())],
+                3: _Long(total_rows),
+                4: groups,
+                5: [{1: "genoml_fast", 2: json.dumps(settings)}],
+                6: f"genoml-fast version {__version__}",
+                7: [{1: {}}] * len(columns),  # the bounds follow each type's own order
+            }
         )
-        try:
-            all(map(push, chain([first], frames)))
-        finally:
-            if not push(None):
-                with suppress(Full):  # polars failed, but its reader may still be waiting
-                    queue.put_nowait(None)
-    if sink.failure:
-        raise sink.failure
-    written.result()
+        yield [footer, len(footer).to_bytes(4, "little"), _MAGIC]
+
+
+def _type_of(column: Column) -> int:
+    return _NUMBER_TYPES.get(column.values.dtype.str[1:], _BYTE_ARRAY)
+
+
+def _schema_element(named: tuple[str, Column]) -> _Struct:
+    name, column = named
+    as_string = {6: _UTF8, 10: {1: {}}} if _type_of(column) == _BYTE_ARRAY else {}
+    return {1: _type_of(column), 3: _REQUIRED, 4: name, **as_string}
+
+
+def _column_chunk(
+    name: str,
+    physical_type: int,
+    rows: int,
+    offset: int,
+    dictionary: bytes,
+    dictionary_size: int,
+    data: bytes,
+    bounds: tuple[bytes, bytes] | None,
+) -> tuple[list[bytes], _Struct]:
+    """The bytes of one column in a row group, and the footer's description of them."""
+    pieces: list[bytes] = []
+    encoding = _DELTA_BINARY_PACKED if physical_type in (_INT32, _INT64) else _PLAIN
+    if dictionary:
+        encoding = _RLE_DICTIONARY
+        sizes = {2: len(dictionary), 3: len(dictionary)}
+        header = {1: _DICTIONARY_PAGE, **sizes, 7: {1: dictionary_size, 2: _PLAIN}}
+        pieces += _encode(header), dictionary
+    data_offset = offset + sum(map(len, pieces))
+    values = {1: rows, 2: encoding, 3: _RLE, 4: _RLE}
+    pieces += _encode({1: _DATA_PAGE, 2: len(data), 3: len(data), 5: values}), data
+
+    size = _Long(sum(map(len, pieces)))
+    metadata = {
+        1: physical_type,
+        2: [_PLAIN, encoding] if dictionary else [encoding],
+        3: [name],
+        4: _UNCOMPRESSED,
+        5: _Long(rows),
+        6: size,
+        7: size,
+        9: _Long(data_offset),
+        **({11: _Long(offset)} if dictionary else {}),
+        **({12: {3: _Long(0), 5: bounds[1], 6: bounds[0]}} if bounds else {}),
+    }
+    return pieces, {2: _Long(0), 3: metadata}
+
+
+_THRIFT_TYPES = {int: 5, _Long: 6, str: 8, bytes: 8, list: 9, dict: 12, _Encoded: 12}
+
+
+def _encode(value: Any) -> bytes:
+    """Handles what the footer needs: numbers from 0, and field numbers that ascend by under 16."""
+    if isinstance(value, int):
+        return _varint(2 * value)
+    if isinstance(value, dict):
+        encoded, previous = b"", 0
+        for number, field in value.items():
+            encoded += bytes([number - previous << 4 | _THRIFT_TYPES[type(field)]]) + _encode(field)
+            previous = number
+        return encoded + b"\0"
+    if isinstance(value, list):
+        header = bytes([min(len(value), 15) << 4 | _THRIFT_TYPES[type(value[0] if value else {})]])
+        return header + _varint(len(value)) * (len(value) >= 15) + b"".join(map(_encode, value))
+    if isinstance(value, _Encoded):
+        return value
+    raw: bytes = value.encode() if isinstance(value, str) else value
+    return _varint(len(raw)) + raw
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

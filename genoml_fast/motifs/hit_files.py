@@ -7,11 +7,9 @@ from typing import Any
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Columns, from_frame
 from genoml_fast.io.files import FilePath
+from genoml_fast.io.layout import Field, Settings, TextLayout
 from genoml_fast.io.table_writer import (
     TABLE_FORMATS,
-    Field,
-    Layout,
-    Settings,
     choose_format,
     write_table,
 )
@@ -29,7 +27,7 @@ def _escape_seqid(text: str) -> str:
     return _GFF_SEQID_RESERVED.sub(_percent_encoded, text)
 
 
-class _Bed(Layout):
+class _Bed(TextLayout):
     """BED6. The format wants a whole score up to 1000, so that is made from the p-value."""
 
     def fields(self, columns: Columns) -> list[Field]:
@@ -40,7 +38,7 @@ class _Bed(Layout):
         ]
 
 
-class _Gff3(Layout):
+class _Gff3(TextLayout):
     def header(self, names: list[str], settings: Settings) -> str:
         remark = f"# genoml-fast {json.dumps(settings)}\n" if settings else ""
         return f"##gff-version 3\n{remark}"
@@ -62,7 +60,7 @@ class _Gff3(Layout):
         return _GFF_RESERVED.sub(_percent_encoded, text)
 
 
-class _Fimo(Layout):
+class _Fimo(TextLayout):
     def header(self, names: list[str], settings: Settings) -> str:
         return (
             "motif_id\tmotif_alt_id\tsequence_name\tstart\tstop\tstrand\tscore\tp-value\tq-value\t"
@@ -94,7 +92,7 @@ def write_hits(
     format = choose_format(path, format, HIT_FORMATS)
     columns, layout = from_frame(hits), HIT_FORMATS[format]
     try:
-        if layout:
+        if isinstance(layout, TextLayout):
             layout.fields(columns)
     except KeyError as missing:
         hint = "; scan with matches=True" if missing.args == ("match",) else ""

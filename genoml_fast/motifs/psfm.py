@@ -132,20 +132,20 @@ class PSFM:
         self, background: BackgroundLike = "uniform", pseudocount: float = DEFAULT_PSEUDOCOUNT
     ) -> NDArray[np.float64]:
         """The frequencies after adding `pseudocount` sites, drawn from the background."""
-        return _smoothed(self, self._resolve(background), pseudocount)
+        return _smoothed([self], self._resolve(background), pseudocount)
 
     def log_odds(
         self, background: BackgroundLike = "uniform", pseudocount: float = DEFAULT_PSEUDOCOUNT
     ) -> NDArray[np.float64]:
         """Positions x letters scores in bits, before a scan rounds them."""
-        return _log_odds(self, self._resolve(background), pseudocount)
+        return _log_odds([self], self._resolve(background), pseudocount)
 
     def information_content(
         self, background: BackgroundLike = "uniform", pseudocount: float = 0
     ) -> NDArray[np.float64]:
         """Bits at each position: the relative entropy to the background."""
         expected = self._resolve(background)
-        observed = _smoothed(self, expected, pseudocount)
+        observed = _smoothed([self], expected, pseudocount)
         bits = observed * np.log2(np.where(observed > 0, observed / expected, 1))
         return np.asarray(bits.sum(axis=1))
 
@@ -226,7 +226,8 @@ def compile_library(
         if first := next(with_zeros, None):
             raise InputError(f"motif {first} has a frequency of 0, so it needs a pseudocount")
     return _native.Library(
-        [_log_odds(motif, background, pseudocount) for motif in motifs],
+        _log_odds(motifs, background, pseudocount),
+        [motif.width for motif in motifs],
         background.tolist(),
         encoding_of(motifs[0].alphabet, mask_lowercase),
         keep_unknown,
@@ -238,19 +239,22 @@ def compile_library(
 
 
 def _smoothed(
-    motif: PSFM, background: NDArray[np.float64], pseudocount: float
+    motifs: Sequence[PSFM], background: NDArray[np.float64], pseudocount: float
 ) -> NDArray[np.float64]:
+    """The motifs' rows, one motif below the other."""
     if not 0 <= pseudocount < math.inf:
         raise InputError(f"the pseudocount must be 0 or more, not {pseudocount}")
-    share = pseudocount / (motif.sites + pseudocount)
-    return motif.frequencies * (1 - share) + background * share
+    sites = np.repeat([motif.sites for motif in motifs], [motif.width for motif in motifs])
+    shares = pseudocount / (sites[:, None] + pseudocount)
+    frequencies = np.concatenate([motif.frequencies for motif in motifs])
+    return np.asarray(frequencies * (1 - shares) + background * shares)
 
 
 def _log_odds(
-    motif: PSFM, background: NDArray[np.float64], pseudocount: float
+    motifs: Sequence[PSFM], background: NDArray[np.float64], pseudocount: float
 ) -> NDArray[np.float64]:
     with np.errstate(divide="ignore"):
-        return np.log2(_smoothed(motif, background, pseudocount) / background)
+        return np.log2(_smoothed(motifs, background, pseudocount) / background)
 
 
 def _checked_matrix(values: Any, alphabet: str, signed: bool = False) -> NDArray[np.float64]:

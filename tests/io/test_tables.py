@@ -2,16 +2,18 @@ import csv
 import gc
 
 import numpy as np
+import polars as pl
 import pytest
 
-from genoml_fast.io.columns import Column, text_column, to_frame
-from genoml_fast.io.table_writer import TABLE_FORMATS, Field, Layout, write_table
+from genoml_fast.io.columns import Column, Labels, text_column, to_frame
+from genoml_fast.io.layout import Field, TextLayout
+from genoml_fast.io.table_writer import TABLE_FORMATS, write_table
 
 NAMES = ["", "short", "exactly12345", "thirteen chars", "é" * 40, 'a\t"b",\nc', "=1+1", "-", "-2+3"]
 
 
 def lines_of(values, path, **options):
-    class OneField(Layout):
+    class OneField(TextLayout):
         def fields(self, columns):
             return [Field(columns["x"], "\n", **options)]
 
@@ -61,3 +63,30 @@ def test_a_frame_outlives_its_columns():
     matrix[:], fixed[:] = 0, b""
     gc.collect()
     assert frame.rows() == [(name, name, 2 * at + 1) for at, name in enumerate(NAMES)]
+
+
+@pytest.mark.parametrize("rows", [1, 2, 33, 129, 130, 150_000])
+def test_parquet_reads_back(rng, tmp_path, rows):
+    def chunk():
+        longs = rng.integers(-(2**63), 2**63, rows)
+        return {
+            "few": Column(rng.integers(len(NAMES), size=rows, dtype=np.uint32), Labels(NAMES)),
+            "many": text_column([f"n{at}" for at in range(rows)]),
+            "text": Column(rng.choice([name.encode() for name in NAMES], rows)),
+            "int32": Column(longs.astype(np.int32)),
+            "int64": Column(longs),
+            "any width": Column(longs >> (np.arange(rows) // 128 % 64)),
+            "constant": Column(np.full(rows, 7)),
+            "float32": Column(rng.normal(size=(rows, 2)).astype(np.float32)[:, 0]),
+            "float64": Column(np.where(longs > 0, np.nan, longs)),
+        }
+
+    chunks = [chunk() for _ in range(2 if rows > 999 else 16)]
+    write_table(chunks, tmp_path / "t", TABLE_FORMATS["parquet"], {}, threads=2)
+    expected = pl.concat(map(to_frame, chunks))
+    assert pl.read_parquet(tmp_path / "t").equals(expected)
+    # These skip row groups by their recorded bounds.
+    for name in ("few", "many", "int32", "any width"):
+        for value in (expected[name].min(), expected[name].max()):
+            found = pl.scan_parquet(tmp_path / "t").filter(pl.col(name) == value).collect()
+            assert found.equals(expected.filter(pl.col(name) == value))

@@ -66,7 +66,11 @@ def _is_title(line: str) -> bool:
 
 def _is_row(words: list[str]) -> bool:
     """True also for a row with one damaged value, which must not end its matrix in silence."""
-    return is_number(words[0]) or (len(words) > 3 and all(map(is_number, words[1:])))
+    return (
+        words[0].startswith("0.")
+        or is_number(words[0])
+        or (len(words) > 3 and all(map(is_number, words[1:])))
+    )
 
 
 def _check_finished(path: FilePath, title: tuple[int, list[str]] | None) -> None:
