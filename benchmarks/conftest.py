@@ -58,9 +58,10 @@ def motif_file(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def seconds():
-    def shortest(work, rounds=3):
+    def shortest(work, rounds=3, setup=lambda: None):
         times = []
         for _ in range(rounds):
+            setup()
             began = time.perf_counter()
             result = work()
             times.append(time.perf_counter() - began)

@@ -111,20 +111,30 @@ def whole_genome_time(genome_file, peers, library_times, scan_alone):
 
 @pytest.fixture
 def scan_to_file(command, motif_file, genome_file, tmp_path):
-    """Each run writes a new file, since replacing one adds the time to free it."""
-
     def run(format, threads):
-        output = tmp_path / f"{len(os.listdir(tmp_path))}.{format}"
-        command("scan", motif_file, genome_file, "--threads", threads, "-o", output)
+        command(
+            "scan", motif_file, genome_file, "--threads", threads, "-o", tmp_path / f"a.{format}"
+        )
 
-    yield run
-    for path in tmp_path.iterdir():
-        path.unlink()
+    return run
+
+
+@pytest.fixture
+def clear_output(tmp_path):
+    """Freeing or flushing the last run's file must not be charged to the next."""
+
+    def clear():
+        for path in tmp_path.iterdir():
+            path.unlink()
+        os.sync()
+
+    yield clear
+    clear()
 
 
 @pytest.mark.parametrize("format", ["bed", "parquet"])
-def test_command(scan_to_file, whole_genome_time, our_seconds, compare, format):
-    ours = our_seconds(lambda: scan_to_file(format, 1), rounds=3)
+def test_command(scan_to_file, clear_output, whole_genome_time, our_seconds, compare, format):
+    ours = our_seconds(lambda: scan_to_file(format, 1), 3, clear_output)
     compare(f"Command, to {format}", ours, whole_genome_time)
 
 
@@ -163,11 +173,10 @@ def test_two_threads(motifs, known, seconds, our_seconds, compare):
 
 @needs_two_cores
 @pytest.mark.parametrize("format", ["bed", "parquet"])
-def test_two_threads_command(scan_to_file, seconds, our_seconds, compare, format):
-    theirs = {"one thread": seconds(lambda: scan_to_file(format, 1))}
-    compare(
-        f"Two threads, command to {format}", our_seconds(lambda: scan_to_file(format, 2), 3), theirs
-    )
+def test_two_threads_command(scan_to_file, clear_output, seconds, our_seconds, compare, format):
+    theirs = {"one thread": seconds(lambda: scan_to_file(format, 1), 5, clear_output)}
+    ours = our_seconds(lambda: scan_to_file(format, 2), 5, clear_output)
+    compare(f"Two threads, command to {format}", ours, theirs)
 
 
 @pytest.mark.parametrize("pvalue", ["1e-4", "1e-3"])

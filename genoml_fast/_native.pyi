@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -38,13 +38,14 @@ class Labels:
     def __init__(self, labels: Sequence[str], /) -> None: ...
 
 class RowText:
-    def format(
+    def write(
         self,
         fields: Sequence[tuple[NDArray[Any], Labels | None, str, int, int, bool]],
         rows: int,
         threads: int,
+        write: Callable[[memoryview], object],
         /,
-    ) -> list[memoryview]: ...
+    ) -> None: ...
 
 def parquet_pages(
     columns: Sequence[tuple[str, NDArray[Any], Labels | None]], rows: int, threads: int, /

@@ -5,6 +5,8 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
+cdef Py_ssize_t LONG_RECORD = 1 << 16  # worth the wait to get the GIL back
+
 
 cdef Py_ssize_t find(const char* text, Py_ssize_t begin, Py_ssize_t end, char byte) noexcept nogil:
     cdef const char* found = <const char*>memchr(text + begin, byte, end - begin)
@@ -50,7 +52,11 @@ def split_records(bytes chunk):
         header = find(text, begin, end, b">")
         if <Py_ssize_t>scratch.size() <= header - begin:
             scratch.resize(header - begin + 1)
-        size = copy_letters(text, begin, header, scratch.data())
+        if header - begin > LONG_RECORD:
+            with nogil:
+                size = copy_letters(text, begin, header, scratch.data())
+        else:
+            size = copy_letters(text, begin, header, scratch.data())
         letters.append(PyBytes_FromStringAndSize(scratch.data(), size))
 
         begin = header

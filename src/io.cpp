@@ -60,7 +60,8 @@ py::tuple arrow_capsules(const NamedColumns& table, size_t rows, size_t threads)
 py::list parquet_pages(const NamedColumns& table, size_t rows, size_t threads) {
   if (rows == 0) throw py::value_error("a row group needs rows");
   std::vector<Column> columns;
-  for (const auto& [name, values, labels] : table) columns.push_back(make_column(values, labels, rows));
+  for (const auto& [name, values, labels] : table)
+    columns.push_back(make_column(values, labels, rows));
   std::vector<ParquetPages> encoded(columns.size());
   without_gil(threads, [&](const Parallel& parallel) {
     parallel.run(columns.size(),
@@ -69,34 +70,31 @@ py::list parquet_pages(const NamedColumns& table, size_t rows, size_t threads) {
   py::list result;
   for (const ParquetPages& pages : encoded) {
     py::object bounds = py::none();
-    if (pages.has_bounds) bounds = py::make_tuple(py::bytes(pages.lowest), py::bytes(pages.highest));
+    if (pages.has_bounds)
+      bounds = py::make_tuple(py::bytes(pages.lowest), py::bytes(pages.highest));
     result.append(py::make_tuple(py::bytes(pages.dictionary), pages.dictionary_size,
                                  py::bytes(pages.data), bounds));
   }
   return result;
 }
 
-// Memory for formatted rows. The views that `format` returns last until its next call.
+// Formats rows into memory that it reuses, and hands them to a file's `write`.
 class RowText {
  public:
   using FieldSpec = std::tuple<py::array, SharedLabels, std::string, int64_t, int, bool>;
 
-  RowText() = default;
-  RowText(const RowText&) = delete;
-
-  py::list format(const std::vector<FieldSpec>& specs, size_t rows, size_t threads) {
+  void write(const std::vector<FieldSpec>& specs, size_t rows, size_t threads,
+             const py::object& write) {
     std::vector<Field> fields;
     for (const auto& [values, labels, suffix, addend, digits, as_bed_score] : specs) {
       fields.push_back({make_column(values, labels, rows), suffix, addend, digits, as_bed_score});
     }
-    const size_t used = without_gil(
-        threads, [&](const Parallel& parallel) { return format_rows(fields, rows, parallel, parts_); });
-    py::list views;
+    const size_t used = without_gil(threads, [&](const Parallel& parallel) {
+      return format_rows(fields, rows, parallel, parts_);
+    });
     for (size_t part = 0; part < used; ++part) {
-      const auto* bytes = reinterpret_cast<const uint8_t*>(parts_[part].bytes.data());
-      views.append(py::memoryview(Array<uint8_t>(parts_[part].size, bytes, py::cast(this))));
+      write(py::memoryview::from_memory(parts_[part].bytes.data(), parts_[part].size));
     }
-    return views;
   }
 
  private:
@@ -108,9 +106,7 @@ class RowText {
 void bind_io(py::module_& module) {
   py::class_<Labels, SharedLabels>(module, "Labels")
       .def(py::init<const std::vector<std::string_view>&>());
-  py::class_<RowText>(module, "RowText")
-      .def(py::init<>())
-      .def("format", &RowText::format);
+  py::class_<RowText>(module, "RowText").def(py::init<>()).def("write", &RowText::write);
   module.def("parquet_pages", &parquet_pages);
   module.def("arrow_capsules", &arrow_capsules);
 }

@@ -14,11 +14,12 @@ constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = 2 << 20;
 constexpr size_t kMostPagesKept = 16;
 
-// An address, with the number of its huge pages in the low bits. Atomics, unlike a lock, survive a fork.
+// An address, with the number of its huge pages in the low bits. Atomics, unlike a lock, survive a
+// fork.
 std::atomic<uintptr_t> kept[2];
 
-// Rounded up to a few sizes, so that buffers of about one size can stand in for each other. Pages that
-// are never touched cost nothing.
+// Rounded up to a few sizes, so that buffers of about one size can stand in for each other. Pages
+// that are never touched cost nothing.
 size_t huge_pages_for(size_t bytes) {
   const size_t pages = bytes < kHugePage / 2 ? 0 : divide_up(bytes, kHugePage);
   return pages > 2 ? round_up(pages, 8) : pages;
@@ -38,7 +39,8 @@ void* allocate_aligned(size_t bytes) {
   }
   void* memory = nullptr;
   const size_t size = pages > 0 ? pages * kHugePage : std::max<size_t>(bytes, 1);
-  if (posix_memalign(&memory, pages > 0 ? kHugePage : kCacheLine, size) != 0) throw std::bad_alloc();
+  if (posix_memalign(&memory, pages > 0 ? kHugePage : kCacheLine, size) != 0)
+    throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
   if (pages > 0) madvise(memory, size, MADV_HUGEPAGE);
 #endif

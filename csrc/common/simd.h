@@ -81,7 +81,8 @@ inline uint32_t sum_of_32_bytes(__m256i bytes) {
 
 // `Table` holds `kTableSize` bytes, which `look_up` indexes in every lane at once, in roughly
 // `kLookUpCost` nanoseconds with its load and add.
-// `lanes_at_most` sets bit i where a[i] <= b[i]. `sum_of_bytes` is exact below 255, and 255 or more otherwise.
+// `lanes_at_most` sets bit i where a[i] <= b[i]. `sum_of_bytes` is exact below 255, and 255 or more
+// otherwise.
 #if defined(GENOML_TARGET_AVX512)
 
 constexpr size_t kTableSize = 64;

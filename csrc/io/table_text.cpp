@@ -1,5 +1,6 @@
-// A few rows at a time are formatted column by column, in tight loops that write to fixed places, and
-// only then joined. Formatting row by row would make each value wait for the length of the last.
+// A few rows at a time are formatted column by column, in tight loops that write to fixed places,
+// and only then joined. Formatting row by row would make each value wait for the length of the
+// last.
 #include "io/table_text.h"
 
 #include <stdexcept>
@@ -70,7 +71,9 @@ void format_column(const Field& field, size_t begin, size_t end, char* slots, Ce
   };
   const auto fill_integers = [&](auto type) {
     using Integer = decltype(type);
-    fill([&](char* out, size_t row) { return write_integer(out, values.at<Integer>(row) + addend); });
+    fill([&](char* out, size_t row) {
+      return write_integer(out, values.at<Integer>(row) + addend);
+    });
   };
   switch (field.column.type) {
     case Type::int32:
@@ -131,7 +134,8 @@ size_t format_rows(const std::vector<Field>& fields, size_t rows, const Parallel
         free_slots += count * slot_size(fields[index].column);
       }
       for (const Cell* row = cells; row < cells + count * width; row += width) {
-        for (size_t at = 0; at < width; ++at) out = write_cell(write_cell(out, row[at]), suffix[at]);
+        for (size_t at = 0; at < width; ++at)
+          out = write_cell(write_cell(out, row[at]), suffix[at]);
       }
     }
     parts[part].size = out - text;

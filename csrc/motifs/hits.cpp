@@ -43,7 +43,8 @@ void Hits::fill(const Library& library, const Text& text, const int64_t* origins
     fill_column(columns.minus, [](Hit hit, auto&) { return hit.strand % 2; });
     fill_column(columns.score, [](Hit hit, auto& motif) { return motif.bits(hit.shortfall); });
     fill_column(columns.pvalue, [](Hit hit, auto& motif) { return motif.pvalues[hit.shortfall]; });
-    fill_column(columns.level, [](Hit hit, auto& motif) { return motif.first_level + hit.shortfall; });
+    fill_column(columns.level,
+                [](Hit hit, auto& motif) { return motif.first_level + hit.shortfall; });
 
     const HitColumns out = columns;  // a local copy cannot alias what is written
     size_t row = first_rows[index];

@@ -59,7 +59,7 @@ void make_words(const uint8_t* __restrict quads, size_t count, uint32_t* __restr
 size_t gather_lists(const IndexView& index, const uint32_t* words, size_t* position, size_t end,
                     size_t enough, Matches matches) {
   // Copying a fixed number of entries, more than most lists hold, leaves little to mispredict.
-  using Entries = Vector<uint16_t, kLanes < 32 ? kLanes : 32>;
+  using Entries = Vector < uint16_t, kLanes<32 ? kLanes : 32>;
   constexpr size_t kCopied = sizeof(Entries) / sizeof(uint16_t);
   constexpr size_t kAhead = 24;
   const uint32_t* list_begins = index.list_begins;
@@ -102,7 +102,8 @@ size_t screen(const IndexView& index, const uint32_t* one_hot, Matches matches, 
       const uint8_t* shortfalls = screens + seed * kBytes;
       Bytes sums = load<Bytes>(letters) & load<Bytes>(shortfalls);
       for (size_t byte = kLanes; byte < kBytes; byte += kLanes) {
-        sums = add_saturating(sums, load<Bytes>(letters + byte / 4) & load<Bytes>(shortfalls + byte));
+        sums =
+            add_saturating(sums, load<Bytes>(letters + byte / 4) & load<Bytes>(shortfalls + byte));
       }
       passed += passed + (sum_of_bytes(sums) < 255);
     }
@@ -118,7 +119,8 @@ size_t screen(const IndexView& index, const uint32_t* one_hot, Matches matches, 
 
 template <size_t kKnownLetters>
 size_t rescore_letters(const uint8_t* codes, size_t any_letters, const RescoreView* strands,
-                       const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits, uint64_t* out) {
+                       const uint16_t* rows, const Candidate* candidates, size_t count,
+                       int strand_bits, uint64_t* out) {
   constexpr size_t kColumns = kLanes / 2 < kRescoreColumns ? kLanes / 2 : kRescoreColumns;
   using Shorts = Vector<uint16_t, 2 * kColumns>;
   const size_t letters = kKnownLetters != 0 ? kKnownLetters : any_letters;
@@ -155,7 +157,8 @@ size_t rescore_letters(const uint8_t* codes, size_t any_letters, const RescoreVi
 }
 
 size_t rescore(const uint8_t* codes, size_t letters, const RescoreView* strands,
-               const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits, uint64_t* out) {
+               const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits,
+               uint64_t* out) {
   const auto kernel = letters == 4 ? rescore_letters<4> : rescore_letters<0>;
   return kernel(codes, letters, strands, rows, candidates, count, strand_bits, out);
 }
@@ -196,8 +199,8 @@ void lower(const uint8_t* plane, size_t count, const void* tables, size_t steps,
 
 }  // namespace
 
-const MotifKernels motif_kernels = {kLanes,  kTableSize,      kLookUpCost / kLanes,
-                                    filter,  make_words, gather_lists,      screen,
-                                    rescore, lower<uint16_t>, lower<uint32_t>};
+const MotifKernels motif_kernels = {
+    kLanes, kTableSize, kLookUpCost / kLanes, filter,         make_words, gather_lists,
+    screen, rescore,    lower<uint16_t>,      lower<uint32_t>};
 
 }  // namespace genoml::GENOML_TARGET

@@ -9,8 +9,8 @@
 
 namespace genoml {
 
-constexpr size_t kWordLength = 9;      // of the index's keys
-constexpr size_t kScreenColumns = 16;  // tested for each entry of the index
+constexpr size_t kWordLength = 9;       // of the index's keys
+constexpr size_t kScreenColumns = 16;   // tested for each entry of the index
 constexpr size_t kRescoreColumns = 16;  // scored exactly in one step
 constexpr size_t kKernelSlack = 512;    // items that a kernel may touch past the count it is given
 
@@ -67,8 +67,8 @@ struct MotifKernels {
 
   // Copies the lists of the words from `*position` on, until `end` or until there are `enough`
   // matches. Advances the position and returns the number of matches.
-  size_t (*gather_lists)(const IndexView& index, const uint32_t* words, size_t* position, size_t end,
-                         size_t enough, Matches matches);
+  size_t (*gather_lists)(const IndexView& index, const uint32_t* words, size_t* position,
+                         size_t end, size_t enough, Matches matches);
 
   // Writes the matches that pass their screens and start below `limit`; returns how many.
   size_t (*screen)(const IndexView& index, const uint32_t* one_hot, Matches matches, size_t count,
@@ -77,7 +77,8 @@ struct MotifKernels {
   // Scores candidates exactly and returns the number of hits. Each is written as an integer that
   // sorts in the order of the output: (start << strand_bits | strand) << 32 | shortfall.
   size_t (*rescore)(const uint8_t* codes, size_t letters, const RescoreView* strands,
-                    const uint16_t* rows, const Candidate* candidates, size_t count, int strand_bits, uint64_t* out);
+                    const uint16_t* rows, const Candidate* candidates, size_t count,
+                    int strand_bits, uint64_t* out);
 
   // Lowers each lane of `lowest` to the smallest sum among `count` windows. A step covers `span`
   // columns and has `symbols` vectors. Lanes are 16 or 32 bits wide.

@@ -20,7 +20,8 @@ const uint64_t* sort_hits(uint64_t* hits, uint64_t* spare, size_t count) {
   }
   uint32_t begins[kDigits][256] = {};
   for (size_t at = 0; at < count; ++at) {
-    for (int digit = 0; digit < kDigits; ++digit) ++begins[digit][hits[at] >> (32 + 8 * digit) & 255];
+    for (int digit = 0; digit < kDigits; ++digit)
+      ++begins[digit][hits[at] >> (32 + 8 * digit) & 255];
   }
   uint32_t sums[kDigits] = {};
   for (size_t value = 0; value < 256; ++value) {
@@ -125,7 +126,8 @@ void Scanner::divide_work(const std::vector<StrandId>& strands, double expected_
     for (size_t at : order) {
       const double cost = seeds[at]->density() * entry_cost +
                           library_->motif_of(strands[at]).pvalues.back() * kRescoreCost;
-      const bool fits = density + seeds[at]->density() <= WordIndex::kMaxDensity && 2 * chosen.size() < WordIndex::kMaxSeeds;
+      const bool fits = density + seeds[at]->density() <= WordIndex::kMaxDensity &&
+                        2 * chosen.size() < WordIndex::kMaxSeeds;
       if (cost > plans[at].cost || !fits) continue;
       chosen.push_back(*seeds[at]);
       density += seeds[at]->density();

@@ -82,7 +82,8 @@ size_t WordIndex::run(const Block& block, Scratch& scratch, Buffer<Candidate>& o
   const Matches matches{scratch.entries.reserve(room), scratch.positions.reserve(room)};
   size_t found = 0;
   for (size_t position = 0; position < positions;) {
-    const size_t count = kernels_.gather_lists(view, words, &position, positions, kEntriesAtOnce, matches);
+    const size_t count =
+        kernels_.gather_lists(view, words, &position, positions, kEntriesAtOnce, matches);
     found += kernels_.screen(view, one_hot, matches, count, block.size(),
                              out.reserve(found + count, found) + found);
   }

@@ -1,10 +1,10 @@
 // Finds candidates for a whole library with one look-up per position.
 //
-// For every word of `kWordLength` nucleotides, a list names the seeds (see `Seeds`) that it matches.
-// Each entry is then screened on the best `kScreenColumns` adjacent columns of its motif: one cache
-// line of byte shortfalls, masked by the one-hot sequence and added up. The work runs in passes over
-// a stretch of positions, so that little branches on the sequence and many cache misses overlap.
-// The word is short enough for the lists of a usual library to stay in cache.
+// For every word of `kWordLength` nucleotides, a list names the seeds (see `Seeds`) that it
+// matches. Each entry is then screened on the best `kScreenColumns` adjacent columns of its motif:
+// one cache line of byte shortfalls, masked by the one-hot sequence and added up. The work runs in
+// passes over a stretch of positions, so that little branches on the sequence and many cache misses
+// overlap. The word is short enough for the lists of a usual library to stay in cache.
 #pragma once
 
 #include <vector>

@@ -55,6 +55,7 @@ void Block::hide_flaws() {
   uint8_t lowest = kBoundaryCode;
   for (size_t at = 0; at < count; ++at) lowest = std::min(lowest, codes[at]);
   has_no_letter_ = lowest >= letters;
+  if (has_no_letter_) return;
 
   uint32_t flaws = flaws_before[0] = 0;
   for (size_t at = 0; at < count; ++at) {

@@ -39,8 +39,8 @@ class Block {
   // overwritten with noise, which unlike a run of one letter seldom matches anything.
   const uint8_t* codes() const { return codes_.data(); }
   bool keeps_unknown() const { return has_unknown_ && unknown_ == Unknown::keep; }
-  bool is_clean() const { return is_clean_; }  // every window is usable
-  bool has_no_letter() const { return has_no_letter_; }
+  bool is_clean() const { return is_clean_; }            // every window is usable
+  bool has_no_letter() const { return has_no_letter_; }  // if so, ask nothing else
 
   bool is_usable(size_t start, size_t width) const {
     if (is_clean_) return true;

@@ -11,8 +11,10 @@ inline Bytes shift_up(Bytes bytes, int bits) { return Bytes(Vector<uint16_t>(byt
 
 // Encodes by arithmetic on the ASCII bits. Returns false if a letter is not A, C, G or T.
 bool encode_plain_dna(const char* letters, size_t count, uint8_t case_mask, uint8_t* codes) {
+  constexpr size_t kNextBlock = 4096;  // arrives while this one is searched
   Bytes all_plain = ~Bytes{};
   const auto encode_vector = [&](size_t at) {
+    __builtin_prefetch(letters + at + kNextBlock);
     const Bytes upper = load<Bytes>(letters + at) & case_mask;
     all_plain &= Bytes((upper == 'A') | (upper == 'C') | (upper == 'G') | (upper == 'T'));
     store(codes + at, (shift_down(upper, 1) ^ shift_down(upper, 2)) & 3);

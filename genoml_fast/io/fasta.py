@@ -9,7 +9,7 @@ from genoml_fast._fasta import split_records
 from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error, open_input
 
-FRAGMENT_BYTES = 1 << 21
+FRAGMENT_BYTES = 1 << 20
 _COMMENTS = re.compile(rb"(?:\s+|[;#][^\r\n]*)*+")
 
 

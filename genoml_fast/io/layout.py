@@ -1,24 +1,26 @@
 """How a table is laid out in a file, and the layouts that are text."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from genoml_fast import _native
 from genoml_fast.io.columns import Column, Columns, Escape, row_count
 
 Settings = Mapping[str, Any]
-Pieces = Iterator[Sequence[bytes | memoryview]]
-"""A file's bytes in groups. A group stays valid until the one after the next is asked for."""
+Write = Callable[[Columns], None]
 
 _FORMULA = re.compile(r"[=@\t\r]|[-+].", re.DOTALL)
 _BREAKS = re.compile(r"[\t\r\n]")
 
 
 class Layout:
-    def pieces(self, chunks: Iterator[Columns], settings: Settings, threads: int) -> Pieces:
+    def writer(
+        self, file: BinaryIO, settings: Settings, threads: int
+    ) -> AbstractContextManager[Write]:
+        """Gives a function to call with each chunk, at least once."""
         raise NotImplementedError
 
 
@@ -45,13 +47,19 @@ class TextLayout(Layout):
     def escape(self, text: str) -> str:
         return _BREAKS.sub(" ", text)
 
-    def pieces(self, chunks: Iterator[Columns], settings: Settings, threads: int) -> Pieces:
-        texts = cycle([_native.RowText(), _native.RowText()])
-        for index, columns in enumerate(chunks):
-            if index == 0:
-                yield [self.header(list(columns), settings).encode()]
+    @contextmanager
+    def writer(self, file: BinaryIO, settings: Settings, threads: int) -> Iterator[Write]:
+        text, has_header = _native.RowText(), False
+
+        def write(columns: Columns) -> None:
+            nonlocal has_header
+            if not has_header:
+                file.write(self.header(list(columns), settings).encode())
+                has_header = True
             fields = list(map(self._for_core, self.fields(columns)))
-            yield next(texts).format(fields, row_count(columns), threads)
+            text.write(fields, row_count(columns), threads, file.write)
+
+        yield write
 
     def _for_core(self, field: Field) -> tuple[Any, _native.Labels | None, str, int, int, bool]:
         values, labels = field.column

@@ -7,11 +7,12 @@ those of `parquet.thrift`, written in Thrift's compact protocol.
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 from genoml_fast import __version__, _native
 from genoml_fast.io.columns import Column, Columns, native_columns, row_count
-from genoml_fast.io.layout import Layout, Pieces, Settings
+from genoml_fast.io.layout import Layout, Settings, Write
 
 _MAGIC = b"PAR1"
 _INT32, _INT64, _FLOAT, _DOUBLE, _BYTE_ARRAY = 1, 2, 4, 5, 6
@@ -32,37 +33,48 @@ class _Encoded(bytes):
 
 
 class Parquet(Layout):
-    def pieces(self, chunks: Iterator[Columns], settings: Settings, threads: int) -> Pieces:
-        yield [_MAGIC]
-        offset, total_rows, groups = len(_MAGIC), 0, []
-        for columns in chunks:
-            if not (rows := row_count(columns)):
-                continue
-            first_offset, described = offset, []
-            pieces: list[bytes] = []
-            encoded = _native.parquet_pages(native_columns(columns), rows, threads)
-            for (name, column), pages in zip(columns.items(), encoded, strict=True):
-                chunk, description = _column_chunk(name, _type_of(column), rows, offset, *pages)
-                pieces += chunk
-                described.append(description)
-                offset += sum(map(len, chunk))
-            group = {1: described, 2: _Long(offset - first_offset), 3: _Long(rows)}
-            groups.append(_Encoded(_encode(group)))
-            total_rows += rows
-            yield pieces
+    @contextmanager
+    def writer(self, file: BinaryIO, settings: Settings, threads: int) -> Iterator[Write]:
+        groups = _RowGroups(file, threads)
+        yield groups.add
+        groups.write_footer(settings)
 
+
+class _RowGroups:
+    def __init__(self, file: BinaryIO, threads: int) -> None:
+        self._file, self._threads = file, threads
+        self._offset = file.write(_MAGIC)  # counted here, since a pipe cannot tell it
+        self._rows = 0
+        self._schema: list[_Struct] = []
+        self._groups: list[_Encoded] = []
+
+    def add(self, columns: Columns) -> None:
+        self._schema = self._schema or list(map(_schema_element, columns.items()))
+        if not (rows := row_count(columns)):
+            return
+        first_offset, described = self._offset, []
+        encoded = _native.parquet_pages(native_columns(columns), rows, self._threads)
+        for (name, column), pages in zip(columns.items(), encoded, strict=True):
+            pieces, description = _column_chunk(name, _type_of(column), rows, self._offset, *pages)
+            self._offset += sum(map(self._file.write, pieces))
+            described.append(description)
+        group = {1: described, 2: _Long(self._offset - first_offset), 3: _Long(rows)}
+        self._groups.append(_Encoded(_encode(group)))
+        self._rows += rows
+
+    def write_footer(self, settings: Settings) -> None:
         footer = _encode(
             {
                 1: 2,
-                2: [{4: "schema", 5: len(columns)}, *map(_schema_element, columns.items())],
-                3: _Long(total_rows),
-                4: groups,
+                2: [{4: "schema", 5: len(self._schema)}, *self._schema],
+                3: _Long(self._rows),
+                4: self._groups,
                 5: [{1: "genoml_fast", 2: json.dumps(settings)}],
                 6: f"genoml-fast version {__version__}",
-                7: [{1: {}}] * len(columns),  # the bounds follow each type's own order
+                7: [{1: {}}] * len(self._schema),  # the bounds follow each type's own order
             }
         )
-        yield [footer, len(footer).to_bytes(4, "little"), _MAGIC]
+        self._file.write(footer + len(footer).to_bytes(4, "little") + _MAGIC)
 
 
 def _type_of(column: Column) -> int:

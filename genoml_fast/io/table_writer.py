@@ -55,6 +55,6 @@ def write_table(
             for begin in range(0, max(1, row_count(chunk)), step):
                 yield take_rows(chunk, slice(begin, begin + step))
 
-    with open_output(path) as file:
-        write_behind(file.writelines, layout.pieces(in_slices(), settings, threads), threads)
+    with open_output(path) as file, layout.writer(file, settings, threads) as write:
+        write_behind(write, in_slices(), threads)
     return rows

@@ -74,8 +74,10 @@ def enrichment_columns(
     search = search_for(listed, options, [Source(primary), Source(control)])
     found, found_in_controls = _count_with_hit(search, primary), _count_with_hit(search, control)
     size, control_size = len(primary), len(control)
-    log_pvalues = hypergeom.logsf(found - 1, size + control_size, found + found_in_controls, size)
-    pvalues = np.minimum(1, np.exp(log_pvalues))
+    populations = size + control_size, found + found_in_controls, size
+    pvalues = np.minimum(1, hypergeom.sf(found - 1, *populations))
+    # Where p-values underflow to 0, the logarithm of their largest term still ranks them.
+    order = np.lexsort([hypergeom.logpmf(found, *populations) * (pvalues == 0), pvalues])
     # Two more hits, shared out by the sizes of the sets, keep the ratio finite, and 1 without hits.
     extra = 2 / (size + control_size)
     folds = (found / size + extra) / (found_in_controls / control_size + extra)
@@ -92,7 +94,7 @@ def enrichment_columns(
         "pvalue": Column(pvalues),
         "qvalue": Column(false_discovery_control(pvalues)),
     }
-    return search, take_rows(columns, np.argsort(log_pvalues, kind="stable"))
+    return search, take_rows(columns, order)
 
 
 def _cut_to_match(sequences: Sequences, others: Sequences) -> Sequences:

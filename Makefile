@@ -1,0 +1,54 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+CXX_FILES := $(shell find csrc src -name '*.cpp' -o -name '*.h')
+BUILD_INPUTS := $(CXX_FILES) $(wildcard src/*.pyx */CMakeLists.txt) setup.py pyproject.toml
+
+.PHONY: demo test lint format bench clean
+
+demo: $(VENV)/.built
+	@mkdir -p build
+	$(BIN)/genoml-fast scan examples/data/reference_motifs.meme examples/data/chr20_excerpt.fa.gz \
+		-o build/demo.tsv
+	@head -n 6 build/demo.tsv
+
+test: $(VENV)/.built $(VENV)/.extra-test
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.built $(VENV)/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+
+format: $(VENV)/.extra-lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CXX_FILES)
+
+# Bytecode is compiled first, as an installed package has it.
+bench: $(VENV)/.built $(VENV)/.extra-bench
+	$(BIN)/python -m compileall -q genoml_fast
+	$(BIN)/pytest benchmarks -W ignore --benchmark-quiet \
+		$(if $(GENOME),--genome=$(GENOME)) $(if $(MOTIFS),--motifs=$(MOTIFS)) $(ARGS)
+
+clean:
+	rm -rf build genoml_fast/*.so $(VENV)/.built
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# The build tools stay in the environment, so that a rebuild compiles only what changed.
+$(VENV)/.built: $(BUILD_INPUTS) | $(BIN)/python
+	$(call install,["build-system"]["requires"])
+	$(BIN)/pip install --quiet --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/.extra-%: pyproject.toml | $(VENV)/.built
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+	touch $@
+
+install = $(BIN)/python -c 'import tomllib; \
+	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")' \
+	| $(BIN)/pip install --quiet --requirement /dev/stdin
