@@ -52,6 +52,20 @@ def _cgroup_quotas() -> Iterator[float]:
                 yield int(allowed) / int(out_of)
 
 
+def in_two_passes(progress: Progress | None) -> tuple[Progress | None, Progress | None]:
+    """A callback for each of two passes over the same letters, which report as one job."""
+    if progress is None:
+        return None, None
+    first_size = 0
+
+    def first(done: int, total: int | None) -> None:
+        nonlocal first_size
+        first_size = done
+        progress(done, total and 2 * total)
+
+    return first, lambda done, _: progress(first_size + done, 2 * first_size)
+
+
 def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
     """With more than one thread, produce each item while the one before it is in use."""
     if threads == 1:

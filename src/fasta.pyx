@@ -5,6 +5,8 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
+from genoml_fast.errors import InputError
+
 cdef Py_ssize_t LONG_RECORD = 1 << 16  # worth the wait to get the GIL back
 
 
@@ -38,11 +40,11 @@ cdef Py_ssize_t copy_letters(
     return kept
 
 
-def split_records(bytes chunk):
+def split_records(bytes chunk, unsigned char previous):
     """Split FASTA text into names, letters and an unfinished last header line.
 
     The letters have one more item than the names: the first is what precedes the first header.
-    A name is its header's first word.
+    A name is its header's first word. `previous` is the byte before the chunk.
     """
     cdef const char* text = PyBytes_AS_STRING(chunk)
     cdef Py_ssize_t end = len(chunk), begin = 0, header, name, name_end, size
@@ -59,6 +61,8 @@ def split_records(bytes chunk):
             size = copy_letters(text, begin, header, scratch.data())
         letters.append(PyBytes_FromStringAndSize(scratch.data(), size))
 
+        if header < end and not is_space(text[header - 1] if header else previous):
+            raise InputError("a '>' stands inside a line; were files joined without a line break?")
         begin = header
         while begin < end and text[begin] != b"\n" and text[begin] != b"\r":
             begin += 1

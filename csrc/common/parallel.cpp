@@ -25,7 +25,6 @@ void Parallel::run(size_t tasks, const std::function<void(size_t, size_t)>& body
   size_t failed_task = tasks;
 
   const auto work = [&](size_t worker) {
-    Clock::time_point last_report = Clock::now();
     for (size_t task; (task = next_task++) < tasks;) {
       try {
         body(task, worker);

@@ -2,6 +2,7 @@
 // fork.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 
@@ -12,6 +13,8 @@ struct Parallel {
   // Called on the calling thread about 20 times a second, with the tasks begun and their number.
   // It cancels the loop by throwing.
   std::function<void(size_t, size_t)> report;
+  // Kept between runs, so that a long series of short ones reports too.
+  mutable std::chrono::steady_clock::time_point last_report = std::chrono::steady_clock::now();
 
   // How many workers `run` uses, for callers that keep scratch memory per worker.
   size_t workers(size_t tasks) const;

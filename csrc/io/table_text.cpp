@@ -71,6 +71,7 @@ void format_column(const Field& field, size_t begin, size_t end, char* slots, Ce
   };
   const auto fill_integers = [&](auto type) {
     using Integer = decltype(type);
+    if (field.as_bed_score) return fill_reals(type);
     fill([&](char* out, size_t row) {
       return write_integer(out, values.at<Integer>(row) + addend);
     });

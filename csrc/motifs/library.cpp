@@ -136,7 +136,9 @@ void Library::pvalues(const uint32_t* motifs, const double* bits, size_t count,
   for (size_t at = 0; at < count; ++at) {
     const Motif& motif = motifs_.at(motifs[at]);
     const double shortfall = std::round((motif.bits(0) - bits[at]) * motif.scale);
-    shortfalls[at] = shortfall >= 0 ? int(std::min<double>(shortfall, motif.worst)) : -1;
+    // Rounding moves each column by up to a half, so the unrounded best may lie above the best.
+    const bool is_possible = 2 * shortfall >= -double(motif.width + 1);
+    shortfalls[at] = is_possible ? int(std::clamp<double>(shortfall, 0, motif.worst)) : -1;
     last_shortfalls[motifs[at]] = std::max(last_shortfalls[motifs[at]], shortfalls[at]);
   }
   std::vector<std::vector<double>> tails(motifs_.size());

@@ -11,6 +11,7 @@ import click
 
 from genoml_fast import __version__
 from genoml_fast.cli import motifs
+from genoml_fast.errors import InputError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -58,7 +59,7 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
     except OSError as error:
         _fail(f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error))
-    except (ValueError, ModuleNotFoundError) as error:
+    except (InputError, ModuleNotFoundError) as error:
         _fail(str(error))
     except MemoryError:
         _fail("out of memory")

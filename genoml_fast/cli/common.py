@@ -39,6 +39,14 @@ def output_options(*formats: str) -> Callable[[Function], Function]:
     )
 
 
+verbose_option = click.option(
+    "-v",
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update(verbose=value),
+    help="State the settings even in a pipe, and list what warnings only count.",
+)
 threads_option = click.option(
     "-t",
     "--threads",
@@ -79,15 +87,19 @@ def progress_bar(output: str) -> Iterator[Progress | None]:
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        task = bar.add_task("", total=None)
+        task = bar.add_task("", total=None)  # pulses until there is a total
         yield lambda done, total: bar.update(
             task, completed=done, total=total, description=f"{done / 1e6:.0f} Mb"
         )
 
 
+def is_verbose() -> bool:
+    return bool(click.get_current_context().meta.get("verbose"))
+
+
 def closing_line(rows: int, unit: str, output: str, settings: Mapping[str, Any]) -> str | None:
     """What was written and with which settings. A command in a pipe stays quiet."""
-    if output == "-" and not sys.stderr.isatty():
+    if output == "-" and not sys.stderr.isatty() and not is_verbose():
         return None
     place = "" if output == "-" else f" in {output}"
     cost = f"{time.monotonic() - _STARTED:.1f} s"

@@ -10,11 +10,13 @@ import click
 from genoml_fast.cli.common import (
     Function,
     closing_line,
+    is_verbose,
     output_options,
     prepare,
     progress_bar,
     threads_option,
     together,
+    verbose_option,
 )
 from genoml_fast.errors import InputError
 
@@ -85,6 +87,7 @@ _scoring_options = together(
     ),
     _flag("--mask-lowercase", "Treat lower-case letters as unknown."),
     threads_option,
+    verbose_option,
 )
 _region_options = together(
     click.option("--regions", metavar="BED", help="Only these regions of SEQUENCES."),
@@ -117,7 +120,7 @@ def scan(
     from genoml_fast.io.table_writer import choose_format
     from genoml_fast.motifs.hit_files import HIT_FORMATS
     from genoml_fast.motifs.hits import stream_hits
-    from genoml_fast.motifs.search import single_use
+    from genoml_fast.motifs.preparation import single_use
 
     format = choose_format(output, format, HIT_FORMATS)
     with (
@@ -125,7 +128,7 @@ def scan(
         single_use(motifs, options, sequences, _regions(regions, clip)) as (search, source),
     ):
         rows = stream_hits(search, source, output, format, progress)
-    return closing_line(rows, "hits", output, search.settings)
+    return _summary(search, rows, "hits", output)
 
 
 @click.command()
@@ -154,7 +157,7 @@ def matrix(
     """Make a table of SEQUENCES, or regions of them, by MOTIFS."""
     motifs, options = _load(given, output, sequences, regions)
     from genoml_fast.motifs.matrices import matrix_columns
-    from genoml_fast.motifs.search import single_use
+    from genoml_fast.motifs.preparation import single_use
 
     format = _table_format(output, format)
     with (
@@ -191,9 +194,10 @@ def enrich(
     from genoml_fast.sequences.source import read_sequences
 
     format = _table_format(output, format)
-    primary = read_sequences(sequences, _regions(regions, clip))
-    control = read_sequences(controls, _regions(control_regions, clip)) if controls else None
-    search, columns = enrichment_columns(motifs, options, primary, control, seed)
+    with progress_bar(output):
+        primary = read_sequences(sequences, _regions(regions, clip))
+        control = read_sequences(controls, _regions(control_regions, clip)) if controls else None
+        search, columns = enrichment_columns(motifs, options, primary, control, seed)
     return _write(search, [columns], output, format)
 
 
@@ -212,7 +216,9 @@ def variants(
     from genoml_fast.motifs.variants import variant_columns
 
     format = _table_format(output, format)
-    return _write(*variant_columns(motifs, options, genome, vcf, skip_mismatches), output, format)
+    with progress_bar(output):
+        search, chunks = variant_columns(motifs, options, genome, vcf, skip_mismatches)
+        return _write(search, chunks, output, format)
 
 
 @click.command()
@@ -273,4 +279,10 @@ def _write(search: Search, chunks: Iterable[Columns], output: str, format: str) 
     from genoml_fast.io.table_writer import TABLE_FORMATS, write_table
 
     rows = write_table(chunks, output, TABLE_FORMATS[format], search.settings, search.threads)
-    return closing_line(rows, "rows", output, search.settings)
+    return _summary(search, rows, "rows", output)
+
+
+def _summary(search: Search, rows: int, unit: str, output: str) -> str | None:
+    for id, smallest in search.unreachable.items() if is_verbose() else ():
+        click.echo(f"genoml-fast: {id} gets no hits; its smallest p is {smallest:.3g}", err=True)
+    return closing_line(rows, unit, output, search.settings)

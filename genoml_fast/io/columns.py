@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -89,16 +90,32 @@ def stack_frames(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return reduce(lambda above, below: above.vstack(below, in_place=True), frames)
 
 
-def from_frame(frame: Any) -> Columns:
-    """The columns of a polars or pandas frame. Whatever is not a number becomes text."""
+def as_polars(frame: Any) -> pl.DataFrame:
+    """A polars frame from that or a pandas one."""
+    if not hasattr(frame, "columns"):
+        raise InputError(f"expected a polars or pandas frame, not {type(frame).__name__}")
+    if not isinstance(frame, _polars().DataFrame):
+        plain = frame.astype(object).where(frame.notna(), None)
+        frame = _polars().DataFrame({str(name): plain[name].tolist() for name in frame.columns})
+    return cast("pl.DataFrame", frame)
+
+
+def from_frame(frame: pl.DataFrame) -> Columns:
+    """For writing as text. Whole numbers keep every digit, and what is no number becomes text."""
     pl = _polars()
-    if not isinstance(frame, pl.DataFrame):
-        frame = pl.DataFrame({str(name): frame[name].tolist() for name in frame.columns})
     columns = {}
     for series in frame:
-        if series.dtype.is_numeric():
-            is_whole = series.dtype.is_integer() and not series.has_nulls()
-            columns[series.name] = Column(series.to_numpy().astype(np.int64 if is_whole else float))
+        if series.dtype.is_float():
+            values = series.to_numpy().astype(float)
+            known = values[~np.isnan(values)]
+            if not ((known == known.round()) & (abs(known) < 2**53)).all() or not known.size:
+                columns[series.name] = Column(values)
+                continue
+            series = series.fill_nan(None).cast(pl.Int64)
+        if series.dtype.is_integer() and series.dtype != pl.UInt64 and not series.has_nulls():
+            columns[series.name] = Column(series.to_numpy().astype(np.int64))
+        elif series.dtype.is_nested():
+            raise InputError(f"the column {series.name!r} is nested, which text cannot hold")
         else:
             strings = series.cast(pl.String).fill_null("")
             labels = strings.unique()

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from genoml_fast._fasta import split_records
-from genoml_fast.errors import quoted
+from genoml_fast.errors import InputError, quoted
 from genoml_fast.io.files import FilePath, format_error, open_input
 
 FRAGMENT_BYTES = 1 << 20
+_NEWLINE = ord("\n")
 _COMMENTS = re.compile(rb"(?:\s+|[;#][^\r\n]*)*+")
 
 
@@ -24,9 +25,13 @@ def read_fasta(path: FilePath) -> Iterator[Fragment]:
     with open_input(path) as file:
         chunk = file.stream.read(FRAGMENT_BYTES).removeprefix(codecs.BOM_UTF8)
         chunk = _from_first_header(path, chunk)
-        records = 0
+        records, previous = 0, _NEWLINE
         while chunk:
-            names, letters, unfinished = split_records(chunk)
+            try:
+                names, letters, unfinished = split_records(chunk, previous)
+            except InputError as error:
+                raise format_error(path, str(error)) from None
+            previous = _NEWLINE if unfinished else chunk[-1]
             if "" in names:
                 raise format_error(path, f"record {records + names.index('') + 1} has no name")
             if len(unfinished) > FRAGMENT_BYTES:

@@ -1,6 +1,5 @@
 """Opening files: compression, standard streams, and output that appears whole or not at all."""
 
-import csv
 import io
 import os
 import shutil
@@ -117,23 +116,7 @@ def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """Numbered lines without their ends, whichever system wrote them."""
     with open_input(path) as file, io.TextIOWrapper(file.stream, "utf-8-sig") as text:
         for number, line in enumerate(text, 1):
-            yield number, line.rstrip("\n")
-
-
-def read_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
-    """Numbered rows that are not empty, split at tabs, commas, semicolons or else spaces."""
-    for number, line in read_lines(path):
-        if "\t" in line:
-            fields = line.strip(" ").split("\t")
-        else:
-            fields = line.split()
-            separator = next((mark for mark in ",;" if fields and mark in fields[0]), None)
-            if separator:
-                fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if '"' in line or " " in line:
-            fields = [field.strip(' "') for field in fields]
-        if any(fields):
-            yield number, fields
+            yield number, line.rstrip("\n").replace("\xa0", " ")  # as pasted from a web page
 
 
 @contextmanager

@@ -32,6 +32,10 @@ class _Encoded(bytes):
     """A struct that is in bytes already."""
 
 
+def metadata(settings: Settings) -> dict[str, str]:
+    return {"genoml_fast": json.dumps(settings)}
+
+
 class Parquet(Layout):
     @contextmanager
     def writer(self, file: BinaryIO, settings: Settings, threads: int) -> Iterator[Write]:
@@ -69,7 +73,7 @@ class _RowGroups:
                 2: [{4: "schema", 5: len(self._schema)}, *self._schema],
                 3: _Long(self._rows),
                 4: self._groups,
-                5: [{1: "genoml_fast", 2: json.dumps(settings)}],
+                5: [{1: key, 2: value} for key, value in metadata(settings).items()],
                 6: f"genoml-fast version {__version__}",
                 7: [{1: {}}] * len(self._schema),  # the bounds follow each type's own order
             }

@@ -1,21 +1,39 @@
 """Regions of a genome, from BED, narrowPeak or a table."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast.errors import InputError, quoted
-from genoml_fast.io.files import FilePath, format_error, name_of, read_rows
+from genoml_fast.io.files import FilePath, format_error, name_of
+from genoml_fast.io.rows import (
+    MOST_TITLE_LINES,
+    is_interval,
+    is_number,
+    is_remark,
+    is_title,
+    parse_interval,
+    read_rows,
+)
 
-# R writes 100000 as 1e+05, which is exact. A spreadsheet's 1.23457E+08 has lost digits.
-_WHOLE_NUMBER = re.compile(r"\d{1,15}(\.0*)?|\d(\.\d{1,2})?e\+0[4-9]", re.ASCII)
-_MOST_TITLE_LINES = 20
-_BED_COLUMNS = ("chrom", "start", "end", "name", "score", "strand")
+_Rows = Iterator[tuple[int, Sequence[str]]]
+
+# BED's six columns, and the length of a region, with what headers call them.
+_SPELLINGS = (
+    ("chrom", "chr", "chromosome", "contig", "seqnames"),
+    ("start", "chromstart"),
+    ("end", "chromend", "stop"),
+    ("name",),
+    ("score",),
+    ("strand",),
+    ("width", "length"),
+)
+_MINUS = ("-", "-1", "-1.0")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,15 +65,16 @@ def read_regions(regions: RegionsLike, *, clip: bool = False) -> Regions:
     which may be nothing, and keeps its row.
     """
     if isinstance(regions, Regions):
-        return Regions(**{**vars(regions), "clip": clip or regions.clip})
+        return replace(regions, clip=clip or regions.clip)
     if isinstance(regions, str | os.PathLike):
-        origin, unit, rows = name_of(regions), "line", _bed_rows(regions)
+        origin, unit, (header, rows) = name_of(regions), "line", _file_rows(regions)
     else:
-        origin, unit, rows = "regions", "row", _table_rows(regions)
+        origin, unit, (header, rows) = "regions", "row", _table_rows(regions)
 
     chroms, starts, ends, names, minus = [], [], [], [], []
     for number, fields in rows:
         try:
+            fields = header.as_bed(fields) if header else fields
             chrom, start, end = parse_interval(fields)
             strand = fields[5] if len(fields) > 5 else "."
             if strand not in ("+", "-", ".", "*", "") and not is_number(strand):
@@ -67,81 +86,88 @@ def read_regions(regions: RegionsLike, *, clip: bool = False) -> Regions:
         starts.append(start)
         ends.append(end)
         names.append(fields[3] if has_name else f"{chrom}:{start}-{end}")
-        minus.append(strand == "-")
-    coordinates = np.array([starts, ends], np.int64)
-    return Regions(
-        chroms, coordinates[0], coordinates[1], names, np.array(minus, bool), origin, clip
-    )
+        minus.append(strand in _MINUS)
+    bounds = np.array([starts, ends], np.int64)
+    return Regions(chroms, bounds[0], bounds[1], names, np.array(minus, bool), origin, clip)
 
 
-def parse_coordinate(text: str) -> int:
-    if text.isdecimal() and len(text) <= 15:
-        return int(text)
-    if not _WHOLE_NUMBER.fullmatch(text):
-        raise ValueError(f"expected a coordinate in plain digits, but found {quoted(text)}")
-    return int(float(text))
+class _Header:
+    """Finds BED's columns by name, in any order."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = [name.lower().lstrip("# ") for name in names]
+        self._places = [
+            next((self.names.index(name) for name in spellings if name in self.names), None)
+            for spellings in _SPELLINGS
+        ]
+        if self._places[:3] == [None, 1, 2]:
+            self._places[0] = 0
+        self.has_bounds = None not in self._places[1:3]
+        self.is_complete = None not in self._places[:3]
+
+    def as_bed(self, row: Sequence[str]) -> Sequence[str]:
+        if len(row) != len(self.names):
+            raise ValueError(
+                f"the header has {len(self.names)} columns, but this row has {len(row)}"
+            )
+        *fields, length = ("." if place is None else row[place] for place in self._places)
+        # Bioconductor and MACS count from 1, which shows in a length that includes both ends.
+        _, start, end = parse_interval(fields)
+        if length == str(end - start + 1) and start > 0:
+            fields[1] = str(start - 1)
+        elif length == "." and "seqnames" in self.names:
+            raise ValueError(
+                "a table with seqnames may count from 1; keep its width column, or save it as BED"
+            )
+        return fields
 
 
-def parse_interval(fields: Sequence[str]) -> tuple[str, int, int]:
-    if len(fields) < 3:
-        raise ValueError(f"expected chrom, start and end, but found {quoted(' '.join(fields))}")
-    start, end = parse_coordinate(fields[1]), parse_coordinate(fields[2])
-    if start > end:
-        raise ValueError(f"the start {start} is after the end {end}")
-    return fields[0], start, end
-
-
-def is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
-
-
-def is_remark(fields: Sequence[str]) -> bool:
-    """Whether a row of one of UCSC's formats is a comment or a display setting."""
-    return fields[0].startswith("#") or fields[0].partition(" ")[0] in ("track", "browser")
-
-
-def is_title(fields: Sequence[str], number: int) -> bool:
-    """Whether a row before the first interval is a title or header, and not a damaged interval."""
-    has_coordinate = any(field.lstrip("-")[:1].isdecimal() for field in fields[1:3])
-    has_words = any(field.isalpha() for field in fields[1:3])
-    return number <= _MOST_TITLE_LINES and (
-        not has_coordinate or (has_words and fields[0].isalpha())
-    )
-
-
-def _bed_rows(path: FilePath) -> Iterator[tuple[int, Sequence[str]]]:
-    order: list[int | None] | None = None
-    width = titles = 0
-    for number, fields in read_rows(path):
-        if is_remark(fields):
-            continue
-        if not width and is_title(fields, titles := titles + 1):
-            header = [field.lower() for field in fields]
-            if header[1:3] == ["start", "end"]:
-                order = [header.index(c) if c in header else None for c in _BED_COLUMNS[3:]]
-            continue
-        if len(fields) < width:
-            problem = f"expected {width} columns as above, but found {len(fields)}"
-            raise format_error(path, f"{problem}; is the file truncated?", number)
-        width = width or min(len(fields), len(_BED_COLUMNS))
-        if order:
-            fields[3:] = ["." if at is None or at >= len(fields) else fields[at] for at in order]
-        yield number, fields
-    if not width:
+def _file_rows(path: FilePath) -> tuple[_Header | None, _Rows]:
+    rows, header = read_rows(path), None
+    above: list[tuple[int, list[str]]] = []  # since the header
+    for number, fields in rows:
+        if (candidate := _Header(fields)).has_bounds and (
+            candidate.is_complete or not is_remark(fields)
+        ):
+            if not candidate.is_complete:
+                raise format_error(path, "the header has start and end, but no chrom", number)
+            header, above = candidate, []
+        elif not is_remark(fields):
+            above.append((number, fields))
+            if header or is_interval(fields) or len(above) > MOST_TITLE_LINES:
+                break
+    # Without a header below it, a row that may be a damaged interval must not pass for a title.
+    while above and not header and is_title(above[0][1]):
+        del above[0]
+    if not above:
         raise format_error(path, "expected BED (chrom, start, end), but found no region")
+    return header, _complete_rows(path, chain(above, rows))
 
 
-def _table_rows(table: Any) -> Iterator[tuple[int, Sequence[str]]]:
+def _complete_rows(path: FilePath, rows: _Rows) -> _Rows:
+    width = 0
+    for number, fields in rows:
+        if not is_remark(fields):
+            if len(fields) < (width := width or min(len(fields), 6)):
+                problem = f"expected {width} columns as above, but found {len(fields)}"
+                raise format_error(path, f"{problem}; is the file truncated?", number)
+            yield number, fields
+
+
+def _table_rows(table: Any) -> tuple[_Header | None, _Rows]:
+    header = None
     if hasattr(table, "columns") or isinstance(table, dict):
-        present = list(getattr(table, "columns", table))
-        if not set(_BED_COLUMNS[:3]) <= set(present):
-            raise InputError(f"regions need the columns chrom, start and end, but have {present}")
-        absent = ["."] * len(table["chrom"])
-        table = zip(*(table[c] if c in present else absent for c in _BED_COLUMNS), strict=True)
-    for number, row in enumerate(table):
-        fields = [row] if isinstance(row, str | int) else row
-        yield number, ["" if field is None or field != field else str(field) for field in fields]
+        names = list(getattr(table, "columns", table))
+        header = _Header(list(map(str, names)))
+        if not header.is_complete:
+            raise InputError(f"regions need the columns chrom, start and end, but have {names}")
+        table = zip(*(table[name] for name in names), strict=True)
+    if not isinstance(table, Iterable):
+        raise InputError(f"expected regions as a path, table or list, not {type(table).__name__}")
+    return header, enumerate(map(_as_text, table))
+
+
+def _as_text(row: Any) -> list[str]:
+    if isinstance(row, str) or not isinstance(row, Iterable):
+        raise InputError(f"expected each region as (chrom, start, end), but found {row!r}")
+    return ["" if text in ("None", "nan", "<NA>") else text for text in map(str, row)]

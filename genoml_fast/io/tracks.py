@@ -1,18 +1,28 @@
 """Signal along a genome, from bigWig, bedGraph or wiggle."""
 
 import os
+import threading
 import weakref
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Protocol
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast.errors import quoted
-from genoml_fast.io.files import FilePath, first_bytes, format_error, last_bytes, read_rows
-from genoml_fast.io.regions import is_number, is_remark, is_title, parse_coordinate, parse_interval
+from genoml_fast.io.files import FilePath, first_bytes, format_error, last_bytes
+from genoml_fast.io.rows import (
+    MOST_TITLE_LINES,
+    is_number,
+    is_remark,
+    is_title,
+    parse_coordinate,
+    parse_interval,
+    read_rows,
+)
 
 Runs = tuple[NDArray[np.float32], NDArray[np.int64]]
 """Values and how many consecutive bases have each. NaN stands for no data."""
@@ -32,31 +42,43 @@ def open_track(path: FilePath) -> Track:
     return _BigWig(path) if first_bytes(path, 4) in _BIGWIG_MAGIC else _TextTrack(path)
 
 
+class _Owner:
+    """Dies with the thread that it was stored for."""
+
+
 class _BigWig:
     def __init__(self, path: FilePath) -> None:
-        import pybigtools
-
-        self._path = path
         # Kent et al. 2010 repeat the magic number at the end, where truncation removes it.
         if last_bytes(path, 4) not in _BIGWIG_MAGIC:
             raise format_error(path, "the bigWig file is truncated")
-        # Given a path, pybigtools would go by its extension.
-        stream = open(path, "rb")  # noqa: SIM115
-        weakref.finalize(self, stream.close)
-        try:
-            self._file = pybigtools.open(stream)
-            self.chroms: dict[str, int] = self._file.chroms()
-        except Exception as error:
-            raise format_error(path, f"the bigWig file is damaged ({error})") from None
+        self._path, self._readers = os.path.abspath(path), threading.local()
+        with self._reading() as reader:
+            self.chroms: dict[str, int] = reader.chroms()
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        return _BigWig, (os.path.abspath(self._path),)
+        return _BigWig, (self._path,)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Any]:
+        """A reader has a place in its file, so no two threads or forks may share one."""
+        import pybigtools
+
+        own = vars(self._readers)
+        try:
+            if own.get("process") != os.getpid():
+                # Given a path, pybigtools would go by its extension.
+                stream = open(self._path, "rb")  # noqa: SIM115
+                own.update(reader=pybigtools.open(stream), process=os.getpid(), owner=_Owner())
+                weakref.finalize(own["owner"], stream.close)
+            yield own["reader"]
+        except (KeyboardInterrupt, SystemExit, MemoryError):
+            raise
+        except BaseException as error:  # which a panic in Rust is
+            raise format_error(self._path, f"the bigWig file is damaged ({error})") from None
 
     def runs(self, chrom: str, start: int, end: int) -> Runs:
-        try:
-            values = self._file.values(chrom, start, end, fillna=None).astype(np.float32)
-        except Exception as error:
-            raise format_error(self._path, f"the bigWig file is damaged ({error})") from None
+        with self._reading() as reader:
+            values = reader.values(chrom, start, end, fillna=None).astype(np.float32)
         bits = values.view(np.uint32)  # compared as bits, NaN equals itself
         firsts = np.flatnonzero(np.r_[True, bits[1:] != bits[:-1]])
         return values[firsts], np.diff(firsts, append=len(values))
@@ -94,6 +116,7 @@ class _TextTrack:
 def _intervals(path: FilePath) -> Iterator[tuple[str, int, int, float]]:
     """BedGraph and wiggle lines as 0-based intervals. Wiggle counts from 1."""
     kind, chrom, position, step, span = "", "", 0, 1, 1
+    titles = 0
     for number, fields in read_rows(path):
         if is_remark(fields):
             continue
@@ -106,7 +129,7 @@ def _intervals(path: FilePath) -> Iterator[tuple[str, int, int, float]]:
                 position = parse_coordinate(settings["start"]) if kind == "fixedstep" else 0
                 step, span = (parse_coordinate(settings.get(key, "1")) for key in ("step", "span"))
                 continue
-            if not kind and is_title(fields, number):
+            if not kind and is_title(fields) and (titles := titles + 1) <= MOST_TITLE_LINES:
                 continue
             while not fields[-1]:
                 fields.pop()

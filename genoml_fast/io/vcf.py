@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from genoml_fast.errors import quoted, warn
-from genoml_fast.io.files import FilePath, format_error, name_of, read_rows
-from genoml_fast.io.regions import parse_coordinate
+from genoml_fast.io.files import FilePath, format_error, name_of
+from genoml_fast.io.rows import parse_coordinate, read_rows
 
 _BASES = re.compile("[ACGTN]+")
 # VCF 4.4, sections 1.6.1 and 5.4: none, an overlapping deletion, symbolic alleles and breakends.

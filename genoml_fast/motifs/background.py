@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, quoted
-from genoml_fast.io.files import FilePath, format_error, name_of, read_rows
-from genoml_fast.io.regions import RegionsLike, is_number
+from genoml_fast.io.files import FilePath, format_error, name_of
+from genoml_fast.io.regions import RegionsLike
+from genoml_fast.io.rows import is_number, read_rows
 from genoml_fast.sequences.alphabet import encoding_of, letters_of
 from genoml_fast.sequences.source import SequencesLike, Source
 
@@ -35,10 +36,17 @@ def resolve_background(
     both_strands: bool = False,
 ) -> NDArray[np.float64]:
     """The frequencies to score with. `of_motifs` has what each motif's file stated."""
-    frequencies = checked_background(_look_up(background, alphabet, of_motifs), alphabet)
+    frequencies = stated_background(background, alphabet, of_motifs)
     if both_strands:
         frequencies = (frequencies + frequencies[::-1]) / 2
     return (frequencies + _FLOOR) / float((frequencies + _FLOOR).sum())
+
+
+def stated_background(
+    background: BackgroundLike, alphabet: str, of_motifs: Sequence[NDArray[np.float64] | None]
+) -> NDArray[np.float64]:
+    """The frequencies that a name, a file or the numbers themselves give."""
+    return checked_background(_look_up(background, alphabet, of_motifs), alphabet)
 
 
 def checked_background(given: Any, alphabet: str) -> NDArray[np.float64]:
@@ -51,11 +59,12 @@ def checked_background(given: Any, alphabet: str) -> NDArray[np.float64]:
         frequencies = np.array(given, float)
     except (TypeError, ValueError):
         frequencies = np.array([])
-    if frequencies.shape != (len(letters),) or not (frequencies >= 0).all():
+    if frequencies.shape != (len(letters),) or not all(x >= 0 for x in frequencies.tolist()):
         raise InputError(f"a background needs a frequency for each of {letters}")
-    if not abs(frequencies.sum() - 1) < 0.02:
-        raise InputError(f"a background must add up to 1, not {frequencies.sum():.4g}")
-    frequencies /= frequencies.sum()
+    if not abs((total := sum(frequencies.tolist())) - 1) < 0.02:
+        raise InputError(f"a background must add up to 1, not {total:.4g}")
+    if abs(total - 1) > 1e-12:  # so that checking twice changes no bit
+        frequencies /= total
     return np.asarray(frequencies)
 
 
@@ -115,8 +124,6 @@ def letter_frequencies(
     encoding = encoding_of(alphabet, mask_lowercase)
     counts = np.ones(encoding.size)
     for batch in (batch for source in sources for batch in source.batches()):
-        try:
+        with batch.sequences.checking(alphabet):
             counts += _native.count_letters(_native.Text(batch.sequences.letters), encoding)
-        except _native.ForeignLetter as found:
-            raise batch.sequences.foreign_letter(found, alphabet) from None
     return dict(zip(letters_of(alphabet), (counts / counts.sum()).tolist(), strict=True))

@@ -10,18 +10,17 @@ from numpy.typing import NDArray
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Column, Columns, take_rows
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
-from genoml_fast.motifs.matrices import matrix
+from genoml_fast.motifs.matrices import matrix_rows
 from genoml_fast.motifs.options import Options, ScoringKeywords
+from genoml_fast.motifs.preparation import search_for
 from genoml_fast.motifs.scanner import table_of
-from genoml_fast.motifs.search import Search, search_for
+from genoml_fast.motifs.search import Search
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.shuffling import shuffle
 from genoml_fast.sequences.source import SequencesLike, Source, read_sequences
 
 if TYPE_CHECKING:
     import polars as pl
-
-_SEQUENCES_AT_ONCE = 20_000
 
 
 def enrichment(
@@ -108,7 +107,6 @@ def _cut_to_match(sequences: Sequences, others: Sequences) -> Sequences:
 
 def _count_with_hit(search: Search, sequences: Sequences) -> NDArray[np.int64]:
     found = np.zeros(len(search.motifs), np.int64)
-    for begin in range(0, len(sequences), _SEQUENCES_AT_ONCE):
-        part = Source(sequences.take(slice(begin, begin + _SEQUENCES_AT_ONCE)))
-        found += np.count_nonzero(matrix(search, part, "count", None), axis=0)
+    for rows in matrix_rows(search, Source(sequences), "count"):
+        found += np.count_nonzero(rows.values, axis=0)
     return found

@@ -1,12 +1,14 @@
 """The file formats that hits are written in."""
 
+import io
 import json
 import re
 from typing import Any
 
 from genoml_fast.errors import InputError
-from genoml_fast.io.columns import Columns, from_frame
-from genoml_fast.io.files import FilePath
+from genoml_fast.io import parquet
+from genoml_fast.io.columns import Columns, as_polars, from_frame
+from genoml_fast.io.files import FilePath, open_output
 from genoml_fast.io.layout import Field, Settings, TextLayout
 from genoml_fast.io.table_writer import (
     TABLE_FORMATS,
@@ -90,11 +92,23 @@ def write_hits(
     The extension gives the format by default. FIMO's table needs a scan with `matches=True`.
     """
     format = choose_format(path, format, HIT_FORMATS)
-    columns, layout = from_frame(hits), HIT_FORMATS[format]
+    frame, layout = as_polars(hits), HIT_FORMATS[format]
+    settings = vars(hits).get("settings", {})
+    if not isinstance(layout, TextLayout):
+        # Polars keeps the types and the gaps of whatever columns were added.
+        with open_output(path) as file:
+            frame.write_parquet(content := io.BytesIO(), metadata=parquet.metadata(settings))
+            file.write(content.getbuffer())
+        return
+    columns = from_frame(frame)
     try:
-        if isinstance(layout, TextLayout):
-            layout.fields(columns)
+        layout.fields(columns)
     except KeyError as missing:
         hint = "; scan with matches=True" if missing.args == ("match",) else ""
         raise InputError(f"the {format} format needs the column {missing}{hint}") from None
-    write_table([columns], path, layout, vars(hits).get("settings", {}), thread_count(n_jobs))
+    if format not in TABLE_FORMATS and len(frame):
+        if any(columns[name].values.dtype.kind != "i" for name in ("start", "end")):
+            raise InputError(f"the {format} format needs a whole start and end in every row")
+        if columns["pvalue"].labels:
+            raise InputError(f"the {format} format needs the p-values as numbers")
+    write_table([columns], path, layout, settings, thread_count(n_jobs))

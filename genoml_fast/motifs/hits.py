@@ -10,7 +10,7 @@ from genoml_fast.motifs.hit_files import HIT_FORMATS
 from genoml_fast.motifs.qvalues import qvalues_by_level
 from genoml_fast.motifs.search import Search
 from genoml_fast.motifs.thinning import thinned_steps
-from genoml_fast.parallel import Progress
+from genoml_fast.parallel import Progress, in_two_passes
 from genoml_fast.sequences.source import Source
 
 _STRANDS = Labels(["+", "-"])
@@ -21,10 +21,13 @@ def hit_columns(
     search: Search, source: Source, matches: bool, progress: Progress | None
 ) -> Iterator[Columns]:
     """At least one chunk, which may be empty."""
-    qvalues = qvalues_by_level(search, source) if search.options.qvalues else None
+    qvalues = None
+    if search.options.qvalues:
+        first_pass, progress = in_two_passes(progress)
+        qvalues = qvalues_by_level(search, source, first_pass)
     wanted = _ALWAYS | {"match"} if matches else _ALWAYS
     wanted = wanted if qvalues is None else wanted | {"level"}
-    for batch, _, begin, _, hits in thinned_steps(search, source, wanted, progress):
+    for batch, _, begin, _, hits in thinned_steps(search, search.batches(source), wanted, progress):
         sequences = batch.sequences
         if begin == 0:
             names = Labels(sequences.names)

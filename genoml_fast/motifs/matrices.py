@@ -1,6 +1,6 @@
 """Matrices of sequences by motifs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from genoml_fast.parallel import Progress
 from genoml_fast.sequences.source import Batch, Source
 
 MATRIX_VALUES = ("count", "presence", "best")
+CELLS_AT_ONCE = 1 << 22
 _ROW_NAMES = "sequence"
 _COUNTED = frozenset(("sequence", "motif"))
 
@@ -29,20 +30,14 @@ class Rows(NamedTuple):
 def matrix_rows(
     search: Search, source: Source, value: str, progress: Progress | None = None
 ) -> Iterator[Rows]:
-    """At least one block of rows, in the order of the input."""
-    check_choice("value", value, MATRIX_VALUES)
-    parts, combine = (_best, np.fmax) if value == "best" else (_counts, np.add)
-    unfinished = None  # the row of a sequence that goes on in the next batch
-    for batch, values in parts(search, source, progress):
-        if unfinished is not None:
-            combine(values[0], unfinished, out=values[0])
-        if batch.repeated is not None:
-            values, unfinished = values[:-1], values[-1]
-        yield Rows(batch, np.minimum(values, 1) if value == "presence" else values)
+    """At least one block of rows, in the order of the input and in bounded memory."""
+    most_rows = max(2, CELLS_AT_ONCE // len(search.motifs))
+    batches = (part for batch in search.batches(source) for part in batch.split(most_rows))
+    return _rows(search, batches, value, progress)
 
 
 def matrix(search: Search, source: Source, value: str, progress: Progress | None) -> NDArray[Any]:
-    blocks = [rows.values for rows in matrix_rows(search, source, value, progress)]
+    blocks = [rows.values for rows in _rows(search, search.batches(source), value, progress)]
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
@@ -59,8 +54,21 @@ def matrix_columns(
         }
 
 
-def _counts(search: Search, source: Source, progress: Progress | None) -> Iterator[Rows]:
-    for step in thinned_steps(search, source, _COUNTED, progress):
+def _rows(
+    search: Search, batches: Iterable[Batch], value: str, progress: Progress | None
+) -> Iterator[Rows]:
+    check_choice("value", value, MATRIX_VALUES)
+    parts, combine = (_best, np.fmax) if value == "best" else (_counts, np.add)
+    unfinished = None  # the row of a sequence that goes on in the next batch
+    for batch, values in parts(search, batches, progress):
+        if unfinished is not None:
+            combine(values[0], unfinished, out=values[0])
+        values, unfinished = (values, None) if batch.repeated is None else (values[:-1], values[-1])
+        yield Rows(batch, np.minimum(values, 1) if value == "presence" else values)
+
+
+def _counts(search: Search, batches: Iterable[Batch], progress: Progress | None) -> Iterator[Rows]:
+    for step in thinned_steps(search, batches, _COUNTED, progress):
         if step.begin == 0:
             counts = np.zeros((len(step.batch.sequences), len(search.motifs)), np.int32)
         count_hits(step.hits["sequence"], step.hits["motif"], counts)
@@ -68,8 +76,8 @@ def _counts(search: Search, source: Source, progress: Progress | None) -> Iterat
             yield Rows(step.batch, counts)
 
 
-def _best(search: Search, source: Source, progress: Progress | None) -> Iterator[Rows]:
-    for batch in source.batches(search.max_width - 1, search.threads):
+def _best(search: Search, batches: Iterable[Batch], progress: Progress | None) -> Iterator[Rows]:
+    for batch in batches:
         yield Rows(batch, search.best(batch.sequences))
         if progress:
-            progress(*batch.letters_done())
+            batch.reporter(progress)(1)

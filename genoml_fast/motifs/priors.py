@@ -6,14 +6,16 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from genoml_fast import _native
 from genoml_fast.errors import InputError, some_of
 from genoml_fast.io.files import FilePath, name_of
+from genoml_fast.io.track_summary import summarize
 from genoml_fast.io.tracks import Runs, open_track
+from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import SequencesLike, Source
 
 DEFAULT_EXPECTED_SITES = 10_000
 _BINS = 100
-_BASES_AT_ONCE = 1 << 22
 
 
 class Priors:
@@ -45,31 +47,31 @@ class Priors:
                 f"{self.track}: the track has {some_of(self._track.chroms)}, "
                 f"but the sequences are {some_of(self._lengths)}"
             )
-        signals, bases = self._count_signals()
-        self._median = signals[np.searchsorted(bases.cumsum(), bases.sum() / 2)]
-        size = sum(self._lengths.values())
-        bases[signals == self._median] += size - bases.sum()
+        signal = summarize(self._track, self._lengths, _BINS)
+        if signal is None or signal.lowest < 0 or not 0 < signal.highest < np.inf:
+            found = f"runs from {signal.lowest:g} to {signal.highest:g}" if signal else "is missing"
+            raise InputError(
+                f"{self.track}: priors need a signal that is nowhere negative and somewhere "
+                f"positive, but on these sequences it {found}"
+            )
+        self._median, size = signal.median, sum(self._lengths.values())
 
         # The prior is linear in the signal: intercept + slope * signal.
         floor = (expected_sites - 1) / max(1, size - 1)
-        slope = (1 - floor) / signals[-1]
-        scale = expected_sites / ((floor + slope * signals) @ bases)
+        slope = (1 - floor) / signal.highest
+        scale = expected_sites / (size * (floor + slope * signal.mean))
         self._intercept, self._slope = floor * scale, slope * scale
 
         # As in FIMO, a prior goes to the nearest of 100 steps and counts as half a step higher.
-        step = (signals[-1] - signals[0]) / (_BINS - 1)
-        bins = ((signals - signals[0]) / (step or 1) + 0.5).astype(int)
-        centres = signals[0] + (np.arange(_BINS) + 0.5) * step
-        if floor >= 1 or (highest := share * (self._intercept + self._slope * centres[-1])) >= 1:
-            found = "" if floor >= 1 else f" (the highest prior would be {highest:.3g})"
-            raise InputError(
-                f"{expected_sites:g} expected sites are too many for {size} bases{found}"
-            )
+        step = (signal.highest - signal.lowest) / (_BINS - 1)
+        centres = signal.lowest + (np.arange(_BINS) + 0.5) * step
+        if floor >= 1 or share * (self._intercept + self._slope * centres[-1]) >= 1:
+            raise InputError(f"{expected_sites:g} expected sites are too many for {size} bases")
         self.distribution = (
             self._log_odds_of(centres).tolist(),
-            (np.bincount(bins, bases, _BINS) / size).tolist(),
-            float(self._log_odds_of(signals[0])),
-            float(self._log_odds_of(signals[-1])),
+            signal.shares.tolist(),
+            float(self._log_odds_of(signal.lowest)),
+            float(self._log_odds_of(signal.highest)),
         )
 
     @property
@@ -84,6 +86,20 @@ class Priors:
         known = np.where(np.isnan(signals), self._median, signals)
         return np.repeat(self._log_odds_of(known), lengths)
 
+    def along(
+        self, sequences: Sequences, text: _native.Text, begin: int, end: int
+    ) -> NDArray[np.float64]:
+        """`log_odds` for the positions [begin, end) of the sequences' text."""
+        log_odds = np.full(end - begin, self.distribution[2])  # the lowest stays at boundaries
+        for index in range(text.sequence_at(begin), text.sequence_at(end - 1) + 1 if end else 0):
+            chrom, start = sequences.place(index)
+            shift = start - text.begin(index)
+            first, last = max(begin, text.begin(index)), min(end, text.begin(index + 1) - 1)
+            log_odds[first - begin : last - begin] = self.log_odds(
+                chrom, first + shift, last + shift
+            )
+        return log_odds
+
     def _runs(self, chrom: str, start: int, end: int) -> Runs:
         if chrom in self._track.chroms and start < end:
             return self._track.runs(chrom, start, end)
@@ -92,27 +108,6 @@ class Priors:
     def _log_odds_of(self, signals: ArrayLike) -> NDArray[np.float64]:
         priors = self.share * (self._intercept + self._slope * np.asarray(signals, float))
         return np.asarray(np.log2(priors / (1 - priors)))
-
-    def _count_signals(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The distinct values in ascending order, and how many bases have each."""
-        tallies = []
-        for chrom, length in self._lengths.items():
-            for start in range(0, length if chrom in self._track.chroms else 0, _BASES_AT_ONCE):
-                signals, bases = self._runs(chrom, start, min(length, start + _BASES_AT_ONCE))
-                tallies.append(_tally(signals[~np.isnan(signals)], bases[~np.isnan(signals)]))
-        values, bases = _tally(*np.concatenate([np.empty((2, 0)), *tallies], axis=1))
-        if not values.size or values[0] < 0 or not 0 < values[-1] < np.inf:
-            found = f"runs from {values[0]:g} to {values[-1]:g}" if values.size else "is missing"
-            raise InputError(
-                f"{self.track}: priors need a signal that is nowhere negative and somewhere "
-                f"positive, but on these sequences it {found}"
-            )
-        return values, bases
-
-
-def _tally(values: ArrayLike, weights: ArrayLike) -> NDArray[np.float64]:
-    distinct, which = np.unique(values, return_inverse=True)
-    return np.array([distinct, np.bincount(which, weights, len(distinct))], float)
 
 
 def _lengths_of(genome: SequencesLike | Mapping[str, int]) -> dict[str, int]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from genoml_fast import _native
-from genoml_fast.errors import InputError, quoted
+from genoml_fast.errors import InputError, quoted, some_of, warn
 from genoml_fast.motifs.background import BackgroundLike, checked_background, resolve_background
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 
@@ -58,7 +58,7 @@ class PSFM:
             raise InputError(f"the number of sites must be positive, not {self.sites}")
         matrix.flags.writeable = False
         vars(self).update(frequencies=matrix, id=str(self.id), name=str(self.name or self.id))
-        if self.background is not None and not isinstance(self.background, np.ndarray):
+        if self.background is not None:
             vars(self).update(background=checked_background(self.background, self.alphabet))
 
     @classmethod
@@ -126,7 +126,8 @@ class PSFM:
     def reverse_complement(self) -> PSFM:
         if self.alphabet == "protein":
             raise InputError("a protein motif has no reverse complement")
-        return replace(self, frequencies=self.frequencies[::-1, ::-1])
+        background = None if self.background is None else self.background[::-1]
+        return replace(self, frequencies=self.frequencies[::-1, ::-1], background=background)
 
     def probabilities(
         self, background: BackgroundLike = "uniform", pseudocount: float = DEFAULT_PSEUDOCOUNT
@@ -291,3 +292,22 @@ def _encode_sites(sites: Iterable[str], alphabet: str, width: int | None) -> NDA
         if len(codes) != (width := width or len(codes)):
             raise InputError(f"the site {quoted(site)} has {len(codes)} letters, not {width}")
     return np.array(rows, np.uint8)
+
+
+def with_distinct_ids(motifs: list[PSFM]) -> list[PSFM]:
+    if len(motifs) > _native.MAX_MOTIFS:
+        raise InputError(f"a scan takes at most {_native.MAX_MOTIFS} motifs, not {len(motifs)}")
+    taken = {motif.id for motif in motifs}
+    copies: dict[str, int] = {}
+    distinct = []
+    for motif in motifs:
+        id = motif.id
+        copies[id] = copies.get(id, 0) + 1
+        if copies[id] > 1:
+            while f"{id}_{copies[id]}" in taken:
+                copies[id] += 1
+            motif = replace(motif, id=f"{id}_{copies[id]}")
+        distinct.append(motif)
+    if repeated := [id for id, count in copies.items() if count > 1]:
+        warn(f"motifs that repeat an id get _2, _3 and so on after it: {some_of(repeated)}")
+    return distinct

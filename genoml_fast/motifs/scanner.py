@@ -15,8 +15,9 @@ from genoml_fast.motifs.formats import MotifsLike
 from genoml_fast.motifs.hits import hit_columns, stream_hits
 from genoml_fast.motifs.matrices import matrix, matrix_columns
 from genoml_fast.motifs.options import Keywords, Options
+from genoml_fast.motifs.preparation import single_use, source_for
 from genoml_fast.motifs.psfm import PSFM
-from genoml_fast.motifs.search import Search, single_use, source_for
+from genoml_fast.motifs.search import Search
 from genoml_fast.parallel import Progress
 from genoml_fast.sequences.source import SequencesLike, Source
 

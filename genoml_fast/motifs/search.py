@@ -1,8 +1,7 @@
 """Drives the core over batches of sequences. `Scanner` gives its results their public shapes."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,15 +12,14 @@ from numpy.typing import NDArray
 from genoml_fast import _native
 from genoml_fast.errors import InputError, UnreachableThresholdWarning, check_choice, some_of, warn
 from genoml_fast.io.columns import Labels
-from genoml_fast.io.regions import RegionsLike
-from genoml_fast.motifs.background import letter_frequencies, resolve_background
+from genoml_fast.motifs.background import resolve_background, stated_background
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
 from genoml_fast.motifs.options import Options
-from genoml_fast.motifs.priors import DEFAULT_EXPECTED_SITES, Priors
-from genoml_fast.motifs.psfm import PSFM, compile_library
+from genoml_fast.motifs.priors import Priors
+from genoml_fast.motifs.psfm import compile_library, with_distinct_ids
 from genoml_fast.parallel import Progress, thread_count
 from genoml_fast.sequences.collection import Sequences
-from genoml_fast.sequences.source import Batch, SequencesLike, Source
+from genoml_fast.sequences.source import Batch, Source
 
 Hits = dict[str, NDArray[Any]]
 """Some of the core's columns: sequence, start, end, motif, minus, score, pvalue, level, match."""
@@ -50,7 +48,7 @@ class Search:
     def __init__(
         self, motifs: MotifsLike, options: Options, expected_letters: float = math.inf
     ) -> None:
-        self.motifs, self.options = _with_distinct_ids(as_motifs(motifs)), options
+        self.motifs = with_distinct_ids(as_motifs(motifs))
         self.ids = Labels([motif.id for motif in self.motifs])
         self.names = Labels([motif.name for motif in self.motifs])
         self.alphabet = self.motifs[0].alphabet
@@ -65,10 +63,11 @@ class Search:
             raise InputError("there are no sequences here yet; pass Priors(track, genome)")
         self.priors = options.priors
 
-        stated = [motif.background for motif in self.motifs]
-        self._background = resolve_background(
-            options.background, self.alphabet, stated, self.both_strands
-        )
+        # As numbers, so that a pickled scanner does not depend on a file that may change.
+        of_motifs = [motif.background for motif in self.motifs]
+        stated = stated_background(options.background, self.alphabet, of_motifs)
+        self.options = replace(options, background=stated)
+        self._background = resolve_background(stated, self.alphabet, (), self.both_strands)
         self.library = compile_library(
             self.motifs,
             self._background,
@@ -120,11 +119,11 @@ class Search:
         return self._scanners[both_strands]
 
     def steps(
-        self, source: Source, wanted: frozenset[str], progress: Progress | None = None
+        self, batches: Iterable[Batch], wanted: frozenset[str], progress: Progress | None = None
     ) -> Iterator[Step]:
         """At least one step for each batch, each with a bounded number of hits."""
         most_hits = HITS_PER_STEP // (1 + self.max_width // 64 * ("match" in wanted))
-        for batch in source.batches(self.max_width - 1, self.threads):
+        for batch in batches:
             sequences = batch.sequences
             minus = self._minus_of(sequences)
             scanner = self.scanner(self.both_strands or minus is not None)
@@ -132,20 +131,19 @@ class Search:
             stride = int(min(MOST_LETTERS_PER_STEP, 1 + most_hits / (scanner.hit_rate + 1e-9)))
             text = _native.Text(sequences.letters)
             stop = _stop_of(batch, text)
+            report = batch.reporter(progress) if progress else None
             begin, end = 0, -1
             while end < stop:
                 end = min(stop, begin + stride)
-                priors = _priors_between(self.priors, sequences, text, begin, end)
+                priors = self.priors.along(sequences, text, begin, end) if self.priors else None
                 limits = priors, sequences.starts, 2 * most_hits
-                try:
+                with sequences.checking(self.alphabet):
                     end, hits = scanner.scan(text, begin, end, *limits, columns, self.threads)
-                except _native.ForeignLetter as found:
-                    raise sequences.foreign_letter(found, self.alphabet) from None
                 if minus is not None:
                     hits = take(hits, hits["minus"] == minus[hits["sequence"]])
                 yield Step(batch, text, begin, end, hits)
-                if progress:
-                    progress(*batch.letters_done(end / max(1, stop)))
+                if report:
+                    report(end / max(1, stop))
                 begin = end
 
     def best(
@@ -158,42 +156,17 @@ class Search:
         both = self.both_strands or minus is not None
         if both not in self._scorers:
             self._scorers[both] = _native.BestScorer(self.library, both, self.threads)
-        try:
+        with sequences.checking(self.alphabet):
             text = _native.Text(sequences.letters)
             return self._scorers[both].score(text, minus, spans, self.threads)
-        except _native.ForeignLetter as found:
-            raise sequences.foreign_letter(found, self.alphabet) from None
+
+    def batches(self, source: Source) -> Iterable[Batch]:
+        return source.batches(self.max_width - 1, self.threads)
 
     def _minus_of(self, sequences: Sequences) -> NDArray[np.bool_] | None:
         """Which sequences to read on the minus strand alone, if any."""
         minus = None if self.both_strands or self.alphabet == "protein" else sequences.minus
         return minus if minus is not None and minus.any() else None
-
-
-def source_for(options: Options, sequences: SequencesLike, regions: RegionsLike | None) -> Source:
-    reread = options.qvalues or options.learns_from_sequences
-    return Source(sequences, regions, reread=reread)
-
-
-def search_for(motifs: Sequence[PSFM], options: Options, sources: Sequence[Source]) -> Search:
-    """Compile for the given sequences alone, taking from them what the options ask for."""
-    if options.estimates_background:
-        estimate = letter_frequencies(sources, motifs[0].alphabet, options.mask_lowercase)
-        options = replace(options, background=estimate)
-    if not isinstance(options.priors, Priors | None):
-        sites = DEFAULT_EXPECTED_SITES if options.expected_sites is None else options.expected_sites
-        priors = Priors(options.priors, sources[0].genome_lengths(), expected_sites=sites)
-        options = replace(options, priors=priors, expected_sites=None)
-    return Search(motifs, options, sum(source.rough_size() for source in sources))
-
-
-@contextmanager
-def single_use(
-    motifs: MotifsLike, options: Options, sequences: SequencesLike, regions: RegionsLike | None
-) -> Iterator[tuple[Search, Source]]:
-    listed = as_motifs(motifs)
-    with source_for(options, sequences, regions) as source:
-        yield search_for(listed, options, [source]), source
 
 
 def take(hits: Hits, rows: slice | NDArray[Any]) -> Hits:
@@ -203,37 +176,3 @@ def take(hits: Hits, rows: slice | NDArray[Any]) -> Hits:
 def _stop_of(batch: Batch, text: _native.Text) -> int:
     """Where the windows begin that belong to the next batch."""
     return text.length - (0 if batch.repeated is None else batch.repeated + 1)
-
-
-def _with_distinct_ids(motifs: list[PSFM]) -> list[PSFM]:
-    if len(motifs) > _native.MAX_MOTIFS:
-        raise InputError(f"a scan takes at most {_native.MAX_MOTIFS} motifs, not {len(motifs)}")
-    taken = {motif.id for motif in motifs}
-    copies: dict[str, int] = {}
-    distinct = []
-    for motif in motifs:
-        id = motif.id
-        copies[id] = copies.get(id, 0) + 1
-        if copies[id] > 1:
-            while f"{id}_{copies[id]}" in taken:
-                copies[id] += 1
-            motif = replace(motif, id=f"{id}_{copies[id]}")
-        distinct.append(motif)
-    if repeated := [id for id, count in copies.items() if count > 1]:
-        warn(f"motifs that repeat an id get _2, _3 and so on after it: {some_of(repeated)}")
-    return distinct
-
-
-def _priors_between(
-    priors: Priors | None, sequences: Sequences, text: _native.Text, begin: int, end: int
-) -> NDArray[np.float64] | None:
-    if priors is None:
-        return None
-    lowest = priors.distribution[2]
-    log_odds = np.full(end - begin, lowest)  # stays at the boundaries
-    for index in range(text.sequence_at(begin), text.sequence_at(end - 1) + 1 if end else 0):
-        chrom, start = sequences.place(index)
-        shift = start - text.begin(index)
-        first, last = max(begin, text.begin(index)), min(end, text.begin(index + 1) - 1)
-        log_odds[first - begin : last - begin] = priors.log_odds(chrom, first + shift, last + shift)
-    return log_odds

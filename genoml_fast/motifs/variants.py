@@ -12,8 +12,9 @@ from genoml_fast.io.columns import Column, Columns, Labels
 from genoml_fast.io.files import FilePath
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
 from genoml_fast.motifs.options import Options, ScoringKeywords
+from genoml_fast.motifs.preparation import single_use
 from genoml_fast.motifs.scanner import table_of
-from genoml_fast.motifs.search import Search, single_use
+from genoml_fast.motifs.search import Search
 from genoml_fast.sequences.alleles import Alleles, read_alleles
 from genoml_fast.sequences.source import SequencesLike, resolve
 

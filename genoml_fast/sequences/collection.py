@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -91,15 +92,19 @@ class Sequences:
         start = 0 if self.starts is None else int(self.starts[index])
         return (self.chroms or self.names)[index], start
 
-    def foreign_letter(self, found: _native.ForeignLetter, alphabet: str) -> InputError:
-        """The user's version of the core's complaint about a character."""
-        index, offset, byte = found.args
-        name, start = self.place(index)
-        letter = repr(chr(byte)) if byte < 128 else f"the byte {byte:#x}"
-        return InputError(
-            f"{f'{self.origin}: ' if self.origin else ''}sequence {quoted(name)} has {letter} "
-            f"at position {start + offset + 1}, which is not {_ALPHABET_NAMES[alphabet]}"
-        )
+    @contextmanager
+    def checking(self, alphabet: str) -> Iterator[None]:
+        """Around a call to the core: puts its complaint about a character in the user's terms."""
+        try:
+            yield
+        except _native.ForeignLetter as found:
+            index, offset, byte = found.args
+            name, start = self.place(index)
+            letter = repr(chr(byte)) if byte < 128 else f"the byte {byte:#x}"
+            raise InputError(
+                f"{f'{self.origin}: ' if self.origin else ''}sequence {quoted(name)} has {letter} "
+                f"at position {start + offset + 1}, which is not {_ALPHABET_NAMES[alphabet]}"
+            ) from None
 
 
 def _letters_of(item: Any, index: int) -> str | bytes:

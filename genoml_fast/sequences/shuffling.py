@@ -24,11 +24,9 @@ def shuffle(
     original = read_sequences(sequences)
     seed = int(np.random.default_rng(random_state).integers(2**63))
     encoding = encoding_of(alphabet, mask_lowercase)
-    try:
+    with original.checking(alphabet):
         text = _native.Text(original.letters)
         letters = _native.shuffle_doublets(text, encoding, seed, thread_count(n_jobs))
-    except _native.ForeignLetter as found:
-        raise original.foreign_letter(found, alphabet) from None
     shuffled = Sequences(letters, original.names)
     shuffled.minus = original.minus
     return shuffled

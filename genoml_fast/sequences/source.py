@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from genoml_fast.io.fasta import FRAGMENT_BYTES, Fragment, read_fasta
 from genoml_fast.io.files import FilePath, is_regular, name_of, rereadable
 from genoml_fast.io.regions import Regions, RegionsLike, read_regions
 from genoml_fast.io.two_bit import is_two_bit
-from genoml_fast.parallel import read_ahead
+from genoml_fast.parallel import Progress, read_ahead
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.genome import Genome, open_genome
 
@@ -30,17 +30,30 @@ class Batch(NamedTuple):
 
     sequences: Sequences
     first_row: int = 0
-    repeated: int | None = None  # letters at the end that the next batch repeats; None in the last
+    repeated: int | None = None  # letters that the next batch repeats; None if nothing goes on
     letters_before: int = 0
     fraction_read: float | None = 1.0  # of the source, by the end of this batch
 
-    def letters_done(self, share: float = 1) -> tuple[int, int | None]:
-        """The arguments of a progress callback, once `share` of this batch is done."""
-        size = sum(map(len, self.sequences.letters)) - (self.repeated or 0)
-        total = (
-            int((self.letters_before + size) / self.fraction_read) if self.fraction_read else None
-        )
-        return self.letters_before + int(share * size), total
+    def reporter(self, progress: Progress) -> Callable[[float], None]:
+        """A function to call with the share of this batch that is done."""
+        size = self._new_letters()
+        reached, fraction = self.letters_before + size, self.fraction_read
+        total = round(reached / fraction) if fraction else None
+        return lambda share: progress(self.letters_before + int(share * size), total)
+
+    def split(self, most_rows: int) -> Iterator[Batch]:
+        """The same sequences in batches of at most so many."""
+        count, before = len(self.sequences), self.letters_before
+        per_letter = (self.fraction_read or 0) / max(1, before + self._new_letters())
+        for begin in range(0, max(1, count), most_rows):
+            sequences = self.sequences.take(slice(begin, begin + most_rows))
+            repeated = self.repeated if begin + most_rows >= count else None
+            part = Batch(sequences, self.first_row + begin, repeated, before)
+            before += part._new_letters()
+            yield part._replace(fraction_read=before * per_letter)
+
+    def _new_letters(self) -> int:
+        return sum(map(len, self.sequences.letters)) - (self.repeated or 0)
 
 
 def resolve(sequences: SequencesLike) -> FilePath | Sequences:

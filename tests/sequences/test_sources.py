@@ -91,7 +91,6 @@ def test_a_stale_index_is_not_used(files, genome):
         lambda text: "\n\n" + text.replace("\n", " \n\n"),
         lambda text: text.replace("GT", "G T").replace(">", "> "),
         lambda text: "; a comment\n# another\n" + text.rstrip(),
-        lambda text: text.replace("\n>", ">"),
     ],
 )
 def test_fasta_however_saved(genome, write, small_batches, save):
@@ -111,6 +110,7 @@ def test_headers_across_fragments(rng, write, small_batches):
         ("@read\nACGT\n+\nIIII\n", "found '@read'"),
         (">a\nAC\n>\nAC\n", "record 2 has no name"),
         (">a\nAC\n>b", "truncated"),
+        (">a\nAC>b\nGT\n", "inside a line"),
         (">a\nAC\n".encode("utf-16"), "UTF-8"),
     ],
 )

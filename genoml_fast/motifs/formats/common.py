@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from genoml_fast.errors import FormatError, quoted
 from genoml_fast.io.files import FilePath, format_error
-from genoml_fast.io.regions import is_number
+from genoml_fast.io.rows import is_number
 from genoml_fast.motifs.psfm import PSFM
 
 _MANY_SITES = 1e9  # written for smoothed motifs: a pseudocount then changes nothing that matters

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast.io.files import FilePath, format_error
-from genoml_fast.io.regions import is_number
+from genoml_fast.io.rows import is_number
 from genoml_fast.motifs.formats.blocks import Block, read_blocks
 from genoml_fast.motifs.formats.common import blaming, finite_sites, title_of
 from genoml_fast.motifs.psfm import PSFM, ROUNDING_TOLERANCE

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error
-from genoml_fast.io.regions import is_number
+from genoml_fast.io.rows import is_number
 from genoml_fast.motifs.background import checked_background
 from genoml_fast.motifs.formats.common import blaming, finite_sites, parse_numbers, title_of
 from genoml_fast.motifs.psfm import DEFAULT_SITES, PSFM

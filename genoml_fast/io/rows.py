@@ -1,0 +1,77 @@
+"""Rows and fields of the tabular text formats, however they were saved."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+
+from genoml_fast.errors import quoted
+from genoml_fast.io.files import FilePath, read_lines
+
+MOST_TITLE_LINES = 50
+
+# R writes 100000 as 1e+05, which is exact. A spreadsheet's 1.23457E+08 has lost digits.
+_WHOLE_NUMBER = re.compile(r"\d{1,15}(\.0?)?|\d(\.\d{1,2})?e\+0[4-9]", re.ASCII)
+_MISSING = ("na", "n/a", "nan", "null", "none", ".")
+_TWO_NUMBERS = re.compile(r"(^|[\s,;:])\d+[\s,;-]+\d+($|[\s,;])")
+
+
+def read_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
+    """Numbered rows that are not empty, split at tabs, commas, semicolons or else spaces."""
+    for number, line in read_lines(path):
+        if "\t" in line:
+            fields = line.split("\t")
+        else:
+            fields = line.split()
+            # In each format, a row that is separated by spaces has a number second.
+            if ("," in line or ";" in line) and not (len(fields) > 1 and is_number(fields[1])):
+                separator = max(";,", key=line.count)
+                fields = next(
+                    csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
+                )
+        if '"' in line or " " in line:
+            fields = [field.strip(' "') for field in fields]
+        if any(fields):
+            yield number, fields
+
+
+def is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def parse_coordinate(text: str) -> int:
+    if text.isdecimal() and len(text) <= 15:
+        return int(text)
+    if not _WHOLE_NUMBER.fullmatch(text):
+        raise ValueError(f"expected a coordinate in plain digits, but found {quoted(text)}")
+    return int(float(text))
+
+
+def parse_interval(fields: Sequence[str]) -> tuple[str, int, int]:
+    if len(fields) < 3:
+        raise ValueError(f"expected chrom, start and end, but found {quoted(' '.join(fields))}")
+    start, end = parse_coordinate(fields[1]), parse_coordinate(fields[2])
+    if start > end:
+        raise ValueError(f"the start {start} is after the end {end}")
+    return fields[0], start, end
+
+
+def is_interval(fields: Sequence[str]) -> bool:
+    return len(fields) >= 3 and all(map(_WHOLE_NUMBER.fullmatch, fields[1:3]))
+
+
+def is_remark(fields: Sequence[str]) -> bool:
+    """Whether a row of one of UCSC's formats is a comment or a display setting."""
+    return fields[0].startswith("#") or fields[0].partition(" ")[0] in ("track", "browser")
+
+
+def is_title(fields: Sequence[str]) -> bool:
+    """Whether a row above the first interval is only words, and cannot be a damaged interval."""
+    coordinates = fields[1:3]
+    return not (
+        any(field.lstrip("-")[:1].isdecimal() or field.lower() in _MISSING for field in coordinates)
+        or _TWO_NUMBERS.search(" ".join(fields))
+    )
