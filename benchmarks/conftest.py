@@ -73,8 +73,15 @@ def seconds():
 
 @pytest.fixture
 def our_seconds(benchmark):
-    def shortest(work, rounds=7, setup=None):
-        benchmark.pedantic(work, setup=setup, rounds=rounds)
+    def shortest(work, rounds=3, setup=None):
+        results = []
+
+        def before():
+            results.clear()  # freeing is not part of the work
+            if setup:
+                setup()
+
+        benchmark.pedantic(lambda: results.append(work()), setup=before, rounds=rounds)
         return benchmark.stats.stats.min
 
     return shortest

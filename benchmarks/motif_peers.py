@@ -1,6 +1,7 @@
 """The other scanners, each given our matrices and its own fastest way in.
 
-`scan` takes what `encode` made and returns the number of hits, on both strands.
+Each is made from log-odds as letters x positions lists. `scan` takes what `encode` made and returns
+its own form of the hits on both strands, which `count` counts outside the timing.
 """
 
 import lightmotif
@@ -11,12 +12,10 @@ import numpy as np
 
 
 class Lightmotif:
-    def __init__(self, motifs, pvalue):
+    def __init__(self, log_odds, pvalue):
         self.matrices = []
-        for motif in motifs:
-            matrix = lightmotif.ScoringMatrix(
-                dict(zip("ACGT", motif.log_odds().T.tolist(), strict=True))
-            )
+        for rows in log_odds:
+            matrix = lightmotif.ScoringMatrix(dict(zip("ACGT", rows, strict=True)))
             threshold = matrix.score(pvalue)
             self.matrices += [(matrix, threshold), (matrix.reverse_complement(), threshold)]
 
@@ -24,30 +23,35 @@ class Lightmotif:
         return lightmotif.stripe(sequence)
 
     def scan(self, striped):
-        return sum(len(list(lightmotif.scan(m, striped, threshold=t))) for m, t in self.matrices)
+        return [list(lightmotif.scan(m, striped, threshold=t)) for m, t in self.matrices]
+
+    def count(self, hits):
+        return sum(map(len, hits))
 
 
 class Moods:
-    def __init__(self, motifs, pvalue):
-        background = [0.25] * 4
-        matrices = [motif.log_odds().T.tolist() for motif in motifs]
+    def __init__(self, log_odds, pvalue):
+        background, matrices = [0.25] * 4, list(log_odds)
         thresholds = [MOODS.tools.threshold_from_p(m, background, pvalue) for m in matrices]
         matrices += [MOODS.tools.reverse_complement(matrix) for matrix in matrices]
-        self.scanner = MOODS.scan.Scanner(9 if len(motifs) > 1 else 7)  # the length of its keys
+        self.scanner = MOODS.scan.Scanner(9 if len(log_odds) > 1 else 7)  # the length of its keys
         self.scanner.set_motifs(matrices, background, thresholds * 2)
 
     def encode(self, sequence):
         return sequence
 
     def scan(self, sequence):
-        return sum(map(len, self.scanner.scan(sequence)))
+        return self.scanner.scan(sequence)
+
+    def count(self, hits):
+        return sum(map(len, hits))
 
 
 class Memelite:
     """It has no compiled form, so each call repeats its set-up."""
 
-    def __init__(self, motifs, pvalue):
-        self.matrices = {motif.id: motif.probabilities().T.copy() for motif in motifs}
+    def __init__(self, log_odds, pvalue):
+        self.matrices = {str(at): 2 ** np.array(rows) / 4 for at, rows in enumerate(log_odds)}
         self.pvalue = pvalue
 
     def encode(self, sequence):
@@ -56,7 +60,10 @@ class Memelite:
 
     def scan(self, one_hot):
         options = {"eps": 1e-12, "threshold": self.pvalue, "return_counts": True}
-        return memelite.fimo(self.matrices, one_hot, **options).sum()
+        return memelite.fimo(self.matrices, one_hot, **options)
+
+    def count(self, hits):
+        return hits.sum()
 
 
 PEERS = {"lightmotif": Lightmotif, "MOODS": Moods, "memelite": Memelite}

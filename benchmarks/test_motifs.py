@@ -38,14 +38,25 @@ def peaks(known):
     return [known[start : start + 200] for start in starts]
 
 
+def log_odds(motifs):
+    return [motif.log_odds().T.tolist() for motif in motifs]
+
+
+def compile_peers(motifs, pvalue):
+    """Without the motifs that cannot reach the threshold, which we skip and some peers do not."""
+    unreachable = gf.Scanner(motifs, pvalue).unreachable
+    matrices = log_odds(motif for motif in motifs if motif.id not in unreachable)
+    return {name: peer(matrices, pvalue) for name, peer in PEERS.items()}
+
+
 @pytest.fixture(scope="module")
 def peers(motifs):
-    return cache(lambda pvalue: {name: peer(motifs, pvalue) for name, peer in PEERS.items()})
+    return cache(lambda pvalue: compile_peers(motifs, pvalue))
 
 
 @pytest.fixture(scope="module")
 def scan_alone(seconds):
-    def measure(peer, sequence, rounds=2, with_encoding=False):
+    def measure(peer, sequence, rounds=3, with_encoding=False):
         """A peer's time without set-up, compilation or, unless asked, encoding."""
         tiny, encoded = peer.encode(sequence[:64]), peer.encode(sequence)
         set_up = seconds(lambda: peer.scan(tiny))
@@ -75,9 +86,9 @@ def test_library(
     compare(work, our_seconds(lambda: scanner.scan([stretch])), theirs)
 
     # The same job: the peers round scores differently, so their hits differ a little.
-    peer = peers(float(pvalue))["lightmotif"]
-    expected = peer.scan(peer.encode(stretch[:500_000]))
-    assert len(scanner.scan([stretch[:500_000]])) == pytest.approx(expected, rel=0.25)
+    ours = len(scanner.scan([stretch[:500_000]]))
+    for peer in peers(float(pvalue)).values():
+        assert peer.count(peer.scan(peer.encode(stretch[:500_000]))) == pytest.approx(ours, rel=0.2)
 
 
 @pytest.fixture(scope="module")
@@ -87,10 +98,8 @@ def one_motif(motifs):
 
 
 def test_one_motif(one_motif, chromosome, scan_alone, our_seconds, compare):
-    theirs = {
-        name: scan_alone(peer(one_motif, 1e-4), chromosome, 3, with_encoding=True)
-        for name, peer in PEERS.items()
-    }
+    compiled = compile_peers(one_motif, 1e-4)
+    theirs = {n: scan_alone(peer, chromosome, with_encoding=True) for n, peer in compiled.items()}
     scanner = gf.Scanner(one_motif, n_jobs=1)
     compare("One motif, with encoding", our_seconds(lambda: scanner.scan([chromosome])), theirs)
 
@@ -134,33 +143,34 @@ def clear_output(tmp_path):
 
 @pytest.mark.parametrize("format", ["bed", "parquet"])
 def test_command(scan_to_file, clear_output, whole_genome_time, our_seconds, compare, format):
-    ours = our_seconds(lambda: scan_to_file(format, 1), 3, clear_output)
+    ours = our_seconds(lambda: scan_to_file(format, 1), 1, clear_output)
     compare(f"Command, to {format}", ours, whole_genome_time)
 
 
 def test_compiling(motifs, seconds, our_seconds, compare):
-    theirs = {"lightmotif": seconds(lambda: Lightmotif(motifs, 1e-4))}
+    matrices = log_odds(motifs)
+    theirs = {"lightmotif": seconds(lambda: Lightmotif(matrices, 1e-4))}
     compare("Compiling the library", our_seconds(lambda: gf.Scanner(motifs, n_jobs=1)), theirs)
 
 
 @pytest.mark.parametrize("size", ["library", "one motif"])
 def test_one_short_string(motifs, one_motif, peaks, peers, seconds, our_seconds, compare, size):
     chosen = motifs if size == "library" else one_motif
-    compiled = peers(1e-4) if size == "library" else {n: p(chosen, 1e-4) for n, p in PEERS.items()}
+    compiled = peers(1e-4) if size == "library" else compile_peers(chosen, 1e-4)
     theirs = {}
     for name, peer in compiled.items():
         some = peaks[: 3 if isinstance(peer, Memelite) else 200]
         taken = seconds(lambda peer=peer, some=some: [peer.scan(peer.encode(s)) for s in some])
         theirs[name] = taken / len(some) * 1e6
     scanner = gf.Scanner(chosen, n_jobs=1)
-    ours = our_seconds(lambda: [len(scanner.scan([peak])) for peak in peaks[:200]]) / 200 * 1e6
+    ours = our_seconds(lambda: [scanner.scan([peak]) for peak in peaks[:200]]) / 200 * 1e6
     compare(f"One 200 bp string, {size}", ours, theirs, "us")
 
 
 def test_help(command, seconds, our_seconds, compare):
     # The suite limits BLAS to one thread, which only makes this import faster.
     numpy = seconds(lambda: subprocess.run([sys.executable, "-c", "import numpy"], check=True), 7)
-    compare("--help", our_seconds(lambda: command("--help")), {"import numpy": numpy})
+    compare("--help", our_seconds(lambda: command("--help"), 7), {"import numpy": numpy})
 
 
 @needs_two_cores
@@ -168,7 +178,7 @@ def test_two_threads(motifs, known, seconds, our_seconds, compare):
     one, two = (gf.Scanner(motifs, n_jobs=threads) for threads in (1, 2))
     sequences = [known[:20_000_000]]
     theirs = {"one thread": seconds(lambda: one.scan(sequences), 7)}
-    compare("Two threads", our_seconds(lambda: two.scan(sequences)), theirs)
+    compare("Two threads", our_seconds(lambda: two.scan(sequences), 7), theirs)
 
 
 @needs_two_cores
@@ -183,5 +193,6 @@ def test_two_threads_command(scan_to_file, clear_output, seconds, our_seconds, c
 @pytest.mark.parametrize("copies", [1, 10])
 def test_memory(peak_megabytes, motif_file, genome_file, tmp_path, compare, copies, pvalue):
     (tmp_path / "genome").write_bytes(genome_file.read_bytes() * copies)
-    peak = peak_megabytes("scan", motif_file, tmp_path / "genome", "-p", pvalue, "-o", os.devnull)
+    line = "scan", motif_file, tmp_path / "genome", "-p", pvalue, "-o", os.devnull
+    peak = max(peak_megabytes(*line, "--format", format) for format in ("bed", "parquet"))
     compare(f"Memory, {copies} x genome, p = {pvalue}", peak, {"limit": 500}, "MB")

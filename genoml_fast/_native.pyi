@@ -112,3 +112,6 @@ class BestScorer:
         threads: int,
         /,
     ) -> NDArray[np.float32]: ...
+    def locate(
+        self, text: Text, spans: ArrayLike, sequences: ArrayLike, motifs: ArrayLike, threads: int, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...

@@ -125,6 +125,22 @@ Array<float> best(const BestScorer& scorer, const OwnedText& owned,
   return scores;
 }
 
+py::tuple locate(const BestScorer& scorer, const OwnedText& owned, const Array<int64_t>& spans,
+                 const Array<uint32_t>& sequences, const Array<uint32_t>& motifs, size_t threads) {
+  const WindowLimits limits{nullptr, data_of<int64_t>(spans, 2 * owned.text.sequence_count())};
+  const size_t count = sequences.size();
+  const uint32_t* motif_data = data_of<uint32_t>(motifs, count);
+  Array<int64_t> starts(count);
+  Array<uint32_t> minus(count);
+  int64_t* starts_out = starts.mutable_data();
+  uint32_t* minus_out = minus.mutable_data();
+  without_gil(threads, [&](const Parallel& parallel) {
+    scorer.locate(owned.text, limits, sequences.data(), motif_data, count, parallel, starts_out,
+                  minus_out);
+  });
+  return py::make_tuple(starts, minus);
+}
+
 // The instruction set is read from the environment while the GIL still guards it.
 template <class Engine, class... Options>
 std::unique_ptr<Engine> make_engine(SharedLibrary library, Options... options, size_t threads) {
@@ -164,7 +180,8 @@ void bind_motifs(py::module_& module) {
 
   py::class_<BestScorer>(module, "BestScorer")
       .def(py::init(&make_engine<BestScorer, bool>))
-      .def("score", &best);
+      .def("score", &best)
+      .def("locate", &locate);
 }
 
 }  // namespace genoml

@@ -56,6 +56,7 @@ def small_batches(monkeypatch):
     monkeypatch.setattr("genoml_fast.io.fasta.FRAGMENT_BYTES", 257)
     monkeypatch.setattr("genoml_fast.sequences.source.FRAGMENT_BYTES", 257)
     monkeypatch.setattr("genoml_fast.motifs.search.MOST_LETTERS_PER_STEP", 101)
+    monkeypatch.setattr("genoml_fast.motifs.matrices.CELLS_AT_ONCE", 6)
 
 
 @pytest.fixture

@@ -12,6 +12,17 @@ constexpr size_t kBlockSize = 4096;
 constexpr size_t kMaxLanes = 32;
 constexpr uint32_t kNoWindow = std::numeric_limits<uint32_t>::max();
 
+std::pair<ptrdiff_t, ptrdiff_t> starts_within(WindowLimits limits, const Block::Piece& piece,
+                                              size_t width) {
+  if (limits.spans == nullptr) return {piece.begin, piece.end};
+  const int64_t* span = limits.spans + 2 * piece.sequence;
+  return {piece.begin + span[0] - ptrdiff_t(width) + 1, piece.begin + span[1]};
+}
+
+bool allows(WindowLimits limits, size_t sequence, StrandId strand) {
+  return limits.strands == nullptr || limits.strands[sequence] == int(strand % 2);
+}
+
 }  // namespace
 
 struct BestScorer::Worker {
@@ -24,7 +35,10 @@ struct BestScorer::Worker {
 
 BestScorer::BestScorer(std::shared_ptr<const Library> library, bool both_strands,
                        InstructionSet set, const Parallel& parallel)
-    : library_(std::move(library)), set_(set), kernels_(motif_kernels_for(set)) {
+    : library_(std::move(library)),
+      set_(set),
+      kernels_(motif_kernels_for(set)),
+      both_strands_(both_strands) {
   const size_t letters = library_->encoding().size + (library_->unknown() == Unknown::keep);
   if (library_->has_priors() || (both_strands && library_->encoding().size != 4)) {
     throw std::invalid_argument("best scores take no priors, and only nucleotides have strands");
@@ -85,11 +99,7 @@ void BestScorer::score_block(Worker& worker, WindowLimits limits) const {
     const size_t steps = divide_up(group.width, span_);
     uint32_t* lowest = &worker.lowest[group.first_strand];
     for (const Block::Piece& piece : block.pieces()) {
-      ptrdiff_t begin = piece.begin, end = piece.end;
-      if (limits.spans != nullptr) {
-        begin = piece.begin + limits.spans[2 * piece.sequence] - ptrdiff_t(group.width) + 1;
-        end = piece.begin + limits.spans[2 * piece.sequence + 1];
-      }
+      const auto [begin, end] = starts_within(limits, piece, group.width);
       // This also clears what the previous group's spare lanes left here.
       std::fill_n(lowest, kMaxLanes, kNoWindow);
       block.for_each_run(piece, begin, end, group.width, [&](size_t first, size_t last) {
@@ -108,8 +118,8 @@ void BestScorer::score(const Text& text, WindowLimits limits, const Parallel& pa
 
   const size_t block_count = divide_up(text.length(), kBlockSize);
   std::vector<Worker> workers;
-  for (size_t at = 0; at < parallel.workers(block_count); ++at) {
-    workers.emplace_back(library_->make_block(set_));
+  for (Block& block : library_->make_blocks(set_, parallel.workers(block_count))) {
+    workers.emplace_back(std::move(block));
   }
   std::mutex shared_rows;
   parallel.run(block_count, [&](size_t index, size_t worker_index) {
@@ -126,15 +136,44 @@ void BestScorer::score(const Text& text, WindowLimits limits, const Parallel& pa
       float* row = out + piece.sequence * motif_count;
       for (size_t at = 0; at < strands_.size(); ++at) {
         const StrandId strand = strands_[at];
-        if (lowest[at] == kNoWindow ||
-            (limits.strands != nullptr && limits.strands[piece.sequence] != int(strand % 2))) {
-          continue;
-        }
+        if (lowest[at] == kNoWindow || !allows(limits, piece.sequence, strand)) continue;
         const float bits = library_->motif_of(strand).bits(lowest[at]);
         row[strand / 2] = row[strand / 2] > bits ? row[strand / 2] : bits;  // replaces NaN too
       }
       lowest += strands_.size() + kMaxLanes;
     }
+  });
+}
+
+void BestScorer::locate(const Text& text, WindowLimits limits, const uint32_t* sequences,
+                        const uint32_t* motifs, size_t count, const Parallel& parallel,
+                        int64_t* starts, uint32_t* minus) const {
+  std::vector<Block> blocks = library_->make_blocks(set_, parallel.workers(count));
+  parallel.run(count, [&](size_t pair, size_t worker) {
+    const size_t sequence = sequences[pair], width = library_->motifs().at(motifs[pair]).width;
+    if (sequence >= text.sequence_count()) throw std::out_of_range("there is no such sequence");
+    Block& block = blocks[worker];
+    block.load(text, text.begin(sequence), text.sequence(sequence).size() + 1);
+    starts[pair] = -1;
+    minus[pair] = 0;
+    if (block.has_no_letter()) return;
+    int lowest = std::numeric_limits<int>::max();
+    const auto [begin, end] = starts_within(limits, block.pieces()[0], width);
+    block.for_each_run(block.pieces()[0], begin, end, width, [&](size_t first, size_t last) {
+      for (size_t start = first; start < last; ++start) {
+        for (StrandId strand = 2 * motifs[pair]; strand <= 2 * motifs[pair] + both_strands_;
+             ++strand) {
+          int sum = 0;
+          for (size_t column = 0; column < width && sum < lowest; ++column) {
+            sum += library_->shortfall(strand, column, block.codes()[start + column]);
+          }
+          if (sum >= lowest || !allows(limits, sequence, strand)) continue;
+          lowest = sum;
+          starts[pair] = start;
+          minus[pair] = strand % 2;
+        }
+      }
+    });
   });
 }
 

@@ -31,6 +31,12 @@ class BestScorer {
   // Writes sequences x motifs scores in bits, NaN where a sequence has no usable window.
   void score(const Text& text, WindowLimits limits, const Parallel& parallel, float* out) const;
 
+  // For pairs of a sequence and a motif, writes where the first best window starts (-1 if there is
+  // none) and whether it is on the minus strand. This is a plain loop, meant for short sequences.
+  void locate(const Text& text, WindowLimits limits, const uint32_t* sequences,
+              const uint32_t* motifs, size_t count, const Parallel& parallel, int64_t* starts,
+              uint32_t* minus) const;
+
  private:
   struct Group {
     size_t width;
@@ -49,6 +55,7 @@ class BestScorer {
   std::shared_ptr<const Library> library_;
   InstructionSet set_;
   const MotifKernels& kernels_;
+  bool both_strands_;
   size_t span_;     // columns per step
   size_t symbols_;  // vectors per step
   std::vector<StrandId> strands_;

@@ -68,7 +68,13 @@ class Library {
   bool has_priors() const { return priors_.has_value(); }
   size_t max_width() const { return max_width_; }
   size_t level_count() const { return level_count_; }
-  Block make_block(InstructionSet set) const { return {encoding_, unknown_, max_width_, set}; }
+
+  // One for each worker of a parallel loop.
+  std::vector<Block> make_blocks(InstructionSet set, size_t count) const {
+    std::vector<Block> blocks;
+    while (blocks.size() < count) blocks.emplace_back(encoding_, unknown_, max_width_, set);
+    return blocks;
+  }
 
   // Columns past the motif's end have no shortfall.
   int shortfall(StrandId strand, size_t column, size_t code) const {

@@ -211,8 +211,8 @@ Hits Scanner::scan(const Text& text, size_t begin, size_t end, const double* pri
 
   Hits result{std::vector<Hits::Part>(divide_up(end - begin, part_size)), end};
   std::vector<Worker> workers;
-  for (size_t at = 0; at < parallel.workers(result.parts.size()); ++at) {
-    workers.emplace_back(library_->make_block(set_));
+  for (Block& block : library_->make_blocks(set_, parallel.workers(result.parts.size()))) {
+    workers.emplace_back(std::move(block));
   }
   std::vector<std::atomic<size_t>> counts(result.parts.size());
   std::atomic<size_t> total{0};
@@ -254,10 +254,7 @@ std::vector<int64_t> count_windows(const Library& library, const Text& text, siz
   widths.erase(std::unique(widths.begin(), widths.end()), widths.end());
 
   const size_t block_count = divide_up(end - begin, kMaxBlockSize);
-  std::vector<Block> blocks;
-  for (size_t at = 0; at < parallel.workers(block_count); ++at) {
-    blocks.push_back(library.make_block(set));
-  }
+  std::vector<Block> blocks = library.make_blocks(set, parallel.workers(block_count));
   std::vector<std::atomic<int64_t>> by_width(library.max_width() + 1);
   parallel.run(block_count, [&](size_t index, size_t worker) {
     Block& block = blocks[worker];

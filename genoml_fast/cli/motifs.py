@@ -18,7 +18,6 @@ from genoml_fast.cli.common import (
     together,
     verbose_option,
 )
-from genoml_fast.errors import InputError
 
 if TYPE_CHECKING:
     from genoml_fast.io.columns import Columns
@@ -188,16 +187,15 @@ def enrich(
     **given: Any,
 ) -> str | None:
     """Rank MOTIFS by their enrichment in SEQUENCES over controls."""
-    controls = controls or (sequences if control_regions else None)
     motifs, options = _load(given, output, sequences, regions, controls, control_regions)
-    from genoml_fast.motifs.enriched import enrichment_columns
-    from genoml_fast.sequences.source import read_sequences
+    from genoml_fast.motifs.enriched import enrichment_columns, read_sets
 
     format = _table_format(output, format)
     with progress_bar(output):
-        primary = read_sequences(sequences, _regions(regions, clip))
-        control = read_sequences(controls, _regions(control_regions, clip)) if controls else None
-        search, columns = enrichment_columns(motifs, options, primary, control, seed)
+        sets = read_sets(
+            sequences, _regions(regions, clip), controls, _regions(control_regions, clip)
+        )
+        search, columns = enrichment_columns(motifs, options, *sets, seed)
     return _write(search, [columns], output, format)
 
 
@@ -254,13 +252,8 @@ def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[list
     from genoml_fast.motifs.formats import read_motifs
     from genoml_fast.motifs.options import Options
 
-    options, motifs = Options(**given), read_motifs(path, **hints)
-    wanted = {name.lower() for name in chosen}
-    known = {text.lower() for motif in motifs for text in (motif.id, motif.name)}
-    for name in chosen:
-        if name.lower() not in known:
-            raise InputError(f"{path}: no motif has the id or name {name!r}")
-    return [m for m in motifs if not wanted or wanted & {m.id.lower(), m.name.lower()}], options
+    options = Options(**given)
+    return read_motifs(path, select=chosen or None, **hints), options
 
 
 def _regions(path: str | None, clip: bool) -> Regions | None:

@@ -10,17 +10,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from xopen import xopen
 
-from genoml_fast.errors import FormatError
+from genoml_fast.errors import FormatError, InputError
+from genoml_fast.io import bgzf
 
 FilePath = str | os.PathLike[str]
 
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-# The SAM specification, section 4.1: the empty block that ends a BGZF file.
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,11 @@ class _Copy(os.PathLike[str]):
 
     def __fspath__(self) -> str:
         return self.path
+
+
+def check_path(path: object, purpose: str) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of {purpose}, but got {type(path).__name__}")
 
 
 def name_of(path: FilePath) -> str:
@@ -69,8 +73,7 @@ def last_bytes(path: FilePath, count: int) -> bytes:
 
 
 def is_bgzip(path: FilePath) -> bool:
-    head = first_bytes(path, 14)
-    return head[:4] == _BGZF_END[:4] and head[12:] == b"BC"
+    return bgzf.is_header(first_bytes(path, bgzf.HEADER_SIZE))
 
 
 def _open_raw(path: FilePath) -> BinaryIO:
@@ -96,13 +99,15 @@ class Input:
 def open_input(path: FilePath) -> Iterator[Input]:
     # Opening by descriptor hides the name from xopen, which then goes by the content.
     with _open_raw(path) as raw, open(raw.fileno(), "rb", closefd=False) as nameless:
-        if is_bgzip(path) and last_bytes(path, len(_BGZF_END)) != _BGZF_END:
+        if is_bgzip(path) and last_bytes(path, len(bgzf.END)) != bgzf.END:
             raise format_error(path, "the file is truncated (bgzip's end marker is missing)")
         try:
             with xopen(nameless, "rb", threads=0) as stream:
                 yield Input(stream, raw.fileno())
         except UnicodeDecodeError:
-            raise format_error(path, "expected text in UTF-8") from None
+            raise format_error(
+                path, "expected text in UTF-8, not binary, UTF-16 or Latin-1"
+            ) from None
         except EOFError:
             raise format_error(path, "the compressed file is truncated") from None
         except Exception as error:
@@ -145,7 +150,9 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
             file: BinaryIO = stack.enter_context(
                 _appending(path) if is_special else _replacing(Path(os.path.realpath(path)))
             )
-            if (suffix := Path(path).suffix.lower()) in _COMPRESSIONS:
+            if (suffix := Path(path).suffix.lower()) == ".gz":
+                file = cast(BinaryIO, stack.enter_context(bgzf.Writer(file)))
+            elif suffix in _COMPRESSIONS:
                 file = stack.enter_context(xopen(file, "wb", 1, 0, format=suffix[1:]))
             yield file
     except OSError as error:

@@ -75,7 +75,7 @@ def read_regions(regions: RegionsLike, *, clip: bool = False) -> Regions:
     for number, fields in rows:
         try:
             fields = header.as_bed(fields) if header else fields
-            chrom, start, end = parse_interval(fields)
+            chrom, start, end = parse_interval(fields, signed_start=clip)
             strand = fields[5] if len(fields) > 5 else "."
             if strand not in ("+", "-", ".", "*", "") and not is_number(strand):
                 raise ValueError(f"expected the strand as +, - or ., but found {quoted(strand)}")
@@ -106,15 +106,19 @@ class _Header:
         self.is_complete = None not in self._places[:3]
 
     def as_bed(self, row: Sequence[str]) -> Sequence[str]:
-        if len(row) != len(self.names):
+        # One more than the header has are R's row names, which shift every column.
+        if len(row) < len(self.names) or len(row) == len(self.names) + 1:
             raise ValueError(
                 f"the header has {len(self.names)} columns, but this row has {len(row)}"
             )
+        if len(row) > len(self.names) and self._places[:3] == [0, 1, 2] and len(self.names) == 3:
+            return row  # BED under a header that names only its first columns
         *fields, length = ("." if place is None else row[place] for place in self._places)
         # Bioconductor and MACS count from 1, which shows in a length that includes both ends.
-        _, start, end = parse_interval(fields)
-        if length == str(end - start + 1) and start > 0:
-            fields[1] = str(start - 1)
+        if length != "." and is_interval(fields):
+            _, start, end = parse_interval(fields)
+            if is_number(length) and float(length) == end - start + 1 and start > 0:
+                fields[1] = str(start - 1)
         elif length == "." and "seqnames" in self.names:
             raise ValueError(
                 "a table with seqnames may count from 1; keep its width column, or save it as BED"

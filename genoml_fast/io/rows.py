@@ -11,7 +11,7 @@ MOST_TITLE_LINES = 50
 
 # R writes 100000 as 1e+05, which is exact. A spreadsheet's 1.23457E+08 has lost digits.
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(\.0?)?|\d(\.\d{1,2})?e\+0[4-9]", re.ASCII)
-_MISSING = ("na", "n/a", "nan", "null", "none", ".")
+MISSING = ("na", "n/a", "nan", "null", "none", ".")
 _TWO_NUMBERS = re.compile(r"(^|[\s,;:])\d+[\s,;-]+\d+($|[\s,;])")
 
 
@@ -50,10 +50,12 @@ def parse_coordinate(text: str) -> int:
     return int(float(text))
 
 
-def parse_interval(fields: Sequence[str]) -> tuple[str, int, int]:
+def parse_interval(fields: Sequence[str], signed_start: bool = False) -> tuple[str, int, int]:
     if len(fields) < 3:
         raise ValueError(f"expected chrom, start and end, but found {quoted(' '.join(fields))}")
-    start, end = parse_coordinate(fields[1]), parse_coordinate(fields[2])
+    is_negative = signed_start and fields[1].startswith("-")
+    start = -parse_coordinate(fields[1][1:]) if is_negative else parse_coordinate(fields[1])
+    end = parse_coordinate(fields[2])
     if start > end:
         raise ValueError(f"the start {start} is after the end {end}")
     return fields[0], start, end
@@ -72,6 +74,6 @@ def is_title(fields: Sequence[str]) -> bool:
     """Whether a row above the first interval is only words, and cannot be a damaged interval."""
     coordinates = fields[1:3]
     return not (
-        any(field.lstrip("-")[:1].isdecimal() or field.lower() in _MISSING for field in coordinates)
+        any(field.lstrip("-")[:1].isdecimal() or field.lower() in MISSING for field in coordinates)
         or _TWO_NUMBERS.search(" ".join(fields))
     )

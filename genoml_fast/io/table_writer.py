@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from genoml_fast.errors import InputError, check_choice
 from genoml_fast.io.columns import Columns, row_count, take_rows
-from genoml_fast.io.files import FilePath, open_output, without_compression
+from genoml_fast.io.files import FilePath, check_path, open_output, without_compression
 from genoml_fast.io.layout import Delimited, Layout, Settings
 from genoml_fast.io.parquet import Parquet
 from genoml_fast.parallel import write_behind
@@ -21,6 +21,7 @@ _SUFFIX_FORMATS = {"": "tsv", "txt": "tsv", "tab": "tsv", "gff": "gff3", "pq": "
 
 def choose_format(path: FilePath, name: str | None, formats: Mapping[str, object]) -> str:
     """The format that `name` gives, or else the path's extension."""
+    check_path(path, "the output")
     if name is not None:
         check_choice("the format", name, formats)
         return name

@@ -25,7 +25,7 @@ class Summary(NamedTuple):
 
 def summarize(track: Track, lengths: Mapping[str, int], steps: int) -> Summary | None:
     """None if there is no data. Only the bounds are right unless the signal is finite and >= 0."""
-    # The bits of such floats sort as the floats do, so two histograms of their halves find the median.
+    # Such floats sort as their bits do, so a histogram of each half of the bits finds the median.
     lowest, highest, total, by_high = np.inf, -np.inf, 0.0, np.zeros(_HALF)
     kept: list[Runs] = []  # most tracks have few distinct values, and need not be read again
     value_count = 0
@@ -42,7 +42,7 @@ def summarize(track: Track, lengths: Mapping[str, int], steps: int) -> Summary |
 
     def nearest_step(values: NDArray[np.float32]) -> NDArray[np.int64]:
         step = (highest - lowest) / (steps - 1) or 1
-        return ((values.astype(float) - lowest) / step + 0.5).astype(np.int64)
+        return np.asarray((values.astype(float) - lowest) / step + 0.5, np.int64)
 
     covered, size = by_high.sum(), sum(lengths.values())
     high = by_high.cumsum().searchsorted(covered / 2)

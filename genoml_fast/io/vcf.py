@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from genoml_fast.errors import quoted, warn
-from genoml_fast.io.files import FilePath, format_error, name_of
+from genoml_fast.io.files import FilePath, check_path, format_error, name_of
 from genoml_fast.io.rows import parse_coordinate, read_rows
 
 _BASES = re.compile("[ACGTN]+")
@@ -23,11 +23,14 @@ class Variant(NamedTuple):
 
 
 def read_vcf(path: FilePath) -> list[Variant]:
+    check_path(path, "a VCF file")
     variants: list[Variant] = []
     width = skipped = 0
     for number, fields in read_rows(path):
         if [field.upper().lstrip("#") for field in fields[:5]] == _COLUMNS:
             width = min(len(fields), 8)
+        elif fields[0].startswith(">"):
+            raise format_error(path, "expected VCF, but found FASTA; are the files swapped?")
         elif not fields[0].startswith("#"):
             try:
                 if len(fields) < (width := width or min(max(len(fields), 5), 8)):

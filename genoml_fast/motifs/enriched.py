@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Column, Columns, take_rows
+from genoml_fast.io.regions import RegionsLike
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
 from genoml_fast.motifs.matrices import matrix_rows
 from genoml_fast.motifs.options import Options, ScoringKeywords
@@ -17,7 +18,7 @@ from genoml_fast.motifs.scanner import table_of
 from genoml_fast.motifs.search import Search
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.shuffling import shuffle
-from genoml_fast.sequences.source import SequencesLike, Source, read_sequences
+from genoml_fast.sequences.source import SequencesLike, Source, read_sequences, resolve
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,6 +29,8 @@ def enrichment(
     sequences: SequencesLike,
     controls: SequencesLike | None = None,
     *,
+    regions: RegionsLike | None = None,
+    control_regions: RegionsLike | None = None,
     pvalue: float | None = None,
     random_state: int | np.random.Generator | None = 0,
     **options: Unpack[ScoringKeywords],
@@ -36,27 +39,43 @@ def enrichment(
 
     Without controls, each sequence's dinucleotide shuffle is used. A longer sequence holds more
     chance hits, so both sets are first cut, about their centres, to the same spread of lengths.
+    `control_regions` are cut from `controls`, or without those from `sequences`.
     `pvalue` and the options define a hit, as for `scan`.
 
     Returns a row per motif, most significant first: motif, motif_name, with_hit, total,
     controls_with_hit, controls_total, fold, pvalue (Fisher's exact test, one-sided) and qvalue.
     """
     checked = Options.of(pvalue, options, ScoringKeywords)
-    search, columns = enrichment_columns(motifs, checked, sequences, controls, random_state)
+    sets = read_sets(sequences, regions, controls, control_regions)
+    search, columns = enrichment_columns(motifs, checked, *sets, random_state)
     return table_of(search, [columns])
+
+
+def read_sets(
+    sequences: SequencesLike,
+    regions: RegionsLike | None,
+    controls: SequencesLike | None,
+    control_regions: RegionsLike | None,
+) -> tuple[Sequences, Sequences | None]:
+    if controls is None and control_regions is not None:
+        if regions is None:
+            raise InputError("control regions of the same genome need regions to compare them with")
+        controls = sequences = resolve(sequences)
+    primary = read_sequences(sequences, regions)
+    return primary, None if controls is None else read_sequences(controls, control_regions)
 
 
 def enrichment_columns(
     motifs: MotifsLike,
     options: Options,
-    sequences: SequencesLike,
-    controls: SequencesLike | None,
+    primary: Sequences,
+    control: Sequences | None,
     random_state: int | np.random.Generator | None,
 ) -> tuple[Search, Columns]:
     from scipy.stats import false_discovery_control, hypergeom
 
-    listed, primary = as_motifs(motifs), read_sequences(sequences)
-    if controls is None:
+    listed = as_motifs(motifs)
+    if control is None:
         control = shuffle(
             primary,
             alphabet=listed[0].alphabet,
@@ -64,8 +83,6 @@ def enrichment_columns(
             random_state=random_state,
             n_jobs=options.n_jobs,
         )
-    else:
-        control = read_sequences(controls)
     if not len(primary) or not len(control):
         raise InputError("enrichment needs at least one sequence and one control")
     primary, control = _cut_to_match(primary, control), _cut_to_match(control, primary)

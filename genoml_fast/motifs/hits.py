@@ -13,7 +13,7 @@ from genoml_fast.motifs.thinning import thinned_steps
 from genoml_fast.parallel import Progress, in_two_passes
 from genoml_fast.sequences.source import Source
 
-_STRANDS = Labels(["+", "-"])
+STRANDS = Labels(["+", "-"])
 _ALWAYS = frozenset(("sequence", "start", "end", "motif", "minus", "score", "pvalue"))
 
 
@@ -38,7 +38,7 @@ def hit_columns(
             "end": Column(hits["end"]),
             "motif": Column(hits["motif"], search.ids),
             "score": Column(hits["score"]),
-            "strand": Column(hits["minus"], _STRANDS),
+            "strand": Column(hits["minus"], STRANDS),
             "pvalue": Column(hits["pvalue"]),
             "motif_name": Column(hits["motif"], search.names),
         }

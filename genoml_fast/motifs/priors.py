@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, some_of
-from genoml_fast.io.files import FilePath, name_of
+from genoml_fast.io.files import FilePath, check_path, name_of
 from genoml_fast.io.track_summary import summarize
 from genoml_fast.io.tracks import Runs, open_track
 from genoml_fast.sequences.collection import Sequences
@@ -37,6 +37,7 @@ class Priors:
         expected_sites: float = DEFAULT_EXPECTED_SITES,
         share: float = 1,
     ) -> None:
+        check_path(track, "a signal track")
         if not (1 < expected_sites < np.inf and 0 < share <= 1):
             raise InputError("expected_sites must be above 1, and share above 0 and at most 1")
         self.track, self.expected_sites, self.share = name_of(track), expected_sites, share

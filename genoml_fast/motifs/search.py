@@ -118,6 +118,15 @@ class Search:
             )
         return self._scanners[both_strands]
 
+    def best_scorer(self, both_strands: bool) -> _native.BestScorer:
+        if self.priors:
+            raise InputError("best scores take no priors; scan for the best hit only instead")
+        if both_strands not in self._scorers:
+            self._scorers[both_strands] = _native.BestScorer(
+                self.library, both_strands, self.threads
+            )
+        return self._scorers[both_strands]
+
     def steps(
         self, batches: Iterable[Batch], wanted: frozenset[str], progress: Progress | None = None
     ) -> Iterator[Step]:
@@ -150,17 +159,15 @@ class Search:
         self, sequences: Sequences, spans: NDArray[np.int64] | None = None
     ) -> NDArray[np.float32]:
         """Sequences x motifs; with `spans`, over the windows that overlap each one's span."""
-        if self.priors:
-            raise InputError("best scores take no priors; scan for the best hit only instead")
         minus = self._minus_of(sequences)
-        both = self.both_strands or minus is not None
-        if both not in self._scorers:
-            self._scorers[both] = _native.BestScorer(self.library, both, self.threads)
+        scorer = self.best_scorer(self.both_strands or minus is not None)
         with sequences.checking(self.alphabet):
-            text = _native.Text(sequences.letters)
-            return self._scorers[both].score(text, minus, spans, self.threads)
+            return scorer.score(_native.Text(sequences.letters), minus, spans, self.threads)
 
     def batches(self, source: Source) -> Iterable[Batch]:
+        longest = source.longest_region()
+        if longest is not None and all(longest < motif.width for motif in self.motifs):
+            warn(f"no motif fits in any region, since the longest has {longest} bases")
         return source.batches(self.max_width - 1, self.threads)
 
     def _minus_of(self, sequences: Sequences) -> NDArray[np.bool_] | None:

@@ -42,7 +42,7 @@ def _better_strand(steps: Iterator[Step]) -> Iterator[Step]:
 def _grouped(steps: Iterator[Step], motif_count: int, whole_sequence: bool) -> Iterator[Step]:
     """Merge each motif's overlapping hits, or keep its best hit in each sequence.
 
-    A group that a later step may still change is *open*, and is grouped again with that step's hits.
+    A group that the next step may change is *open*, and is grouped again with that step's hits.
     Finished groups wait until no open one comes before them.
     """
     still_open: Hits | None = None

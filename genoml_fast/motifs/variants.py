@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from genoml_fast import _native
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Column, Columns, Labels
 from genoml_fast.io.files import FilePath
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
+from genoml_fast.motifs.hits import STRANDS
 from genoml_fast.motifs.options import Options, ScoringKeywords
 from genoml_fast.motifs.preparation import single_use
 from genoml_fast.motifs.scanner import table_of
@@ -40,8 +42,9 @@ def variant_effects(
     `pvalue` and the options define a hit, as for `scan`.
 
     Returns a row per alternative allele and motif for which either allele has a hit: chrom, start,
-    end, id, ref, alt, motif, motif_name, change ("gain", "loss" or "kept"), effect (alt_score minus
-    ref_score), ref_score, alt_score, ref_pvalue and alt_pvalue.
+    end, id, ref, alt, motif, motif_name, offset and strand (of the better allele's site), change
+    ("gain", "loss" or "kept"), effect (alt_score minus ref_score), ref_score, alt_score,
+    ref_pvalue and alt_pvalue.
     """
     checked = Options.of(pvalue, options, ScoringKeywords)
     return table_of(*variant_columns(motifs, checked, genome, vcf, skip_mismatches))
@@ -87,6 +90,12 @@ def _effects(search: Search, alleles: Alleles) -> Columns:
     starts = np.array([variant.start for variant in variants], np.int64)
     lengths = np.array([len(variant.ref) for variant in variants], np.int64)
 
+    better = 2 * rows + ((alt > ref) | np.isnan(ref))
+    offsets, minus = search.best_scorer(search.both_strands).locate(
+        _native.Text(alleles.sequences.letters), alleles.spans, better, motifs, search.threads
+    )
+    offsets += np.asarray(alleles.sequences.starts)[better] - starts[rows]
+
     def text(field: str) -> Column:
         return Column(rows, Labels([getattr(variant, field) for variant in variants]))
 
@@ -97,6 +106,8 @@ def _effects(search: Search, alleles: Alleles) -> Columns:
         **{field: text(field) for field in ("id", "ref", "alt")},
         "motif": Column(motifs, search.ids),
         "motif_name": Column(motifs, search.names),
+        "offset": Column(offsets),
+        "strand": Column(minus, STRANDS),
         "change": Column(changes.astype(np.uint32), _CHANGES),
         "effect": Column(alt - ref),
         "ref_score": Column(ref),

@@ -35,6 +35,8 @@ def read_alleles(
     variants = read_vcf(vcf)
     problems: list[str] = []
     with open_genome(resolve(genome), {variant.chrom for variant in variants}) as opened:
+        if variants and not any(variant.chrom in opened.lengths for variant in variants):
+            raise InputError(f"{name_of(vcf)}: {opened.lacks(variants[0].chrom)}")
         for begin in range(0, max(1, len(variants)), batch_size):
             letters: list[bytes] = []
             starts: list[int] = []
@@ -46,7 +48,7 @@ def read_alleles(
                     problems.append(f"{name_of(vcf)}, line {variant.line}: {problem}")
                     if skip_mismatches:
                         continue
-                    hint = "is it the right assembly? `skip mismatches` leaves such variants out"
+                    hint = "another assembly? To go on, use --skip-mismatches or skip_mismatches"
                     raise InputError(f"{problems[0]} ({hint})") from None
                 kept.append(variant)
                 letters += ref, alt

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import islice
 
 from genoml_fast.errors import InputError, some_of
 from genoml_fast.io.fasta import read_fasta
@@ -22,7 +23,11 @@ class Genome:
 
     def lacks(self, chrom: str) -> str:
         """Why `chrom` cannot be used, for a message."""
-        return f"{self.name} has no sequence {chrom!r}; it has {some_of(self.lengths)}"
+        lacks = f"{self.name} has no sequence {chrom!r}"
+        other = chrom[3:] if chrom.startswith("chr") else f"chr{chrom}"
+        if other in self.lengths:
+            return f"{lacks}, but it has {other!r}: the 'chr' prefixes differ"
+        return f"{lacks}; its names are {some_of(list(map(repr, islice(self.lengths, 4))))}"
 
 
 def open_genome(

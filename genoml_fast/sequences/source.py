@@ -113,6 +113,14 @@ class Source:
         with open_genome(self._content, ()) as genome:
             return genome.lengths
 
+    def longest_region(self) -> int | None:
+        """None unless the sequences are regions of a genome, and there are some."""
+        if self._regions is not None and len(self._regions):
+            return int((self._regions.ends - self._regions.starts).max())
+        if isinstance(self._content, Sequences) and self._content.chroms:
+            return int(self._content.lengths.max())
+        return None
+
     def rough_size(self) -> float:
         """About how many letters there are, without reading them; infinite for a stream."""
         if self._regions is not None:
@@ -192,21 +200,25 @@ def read_sequences(sequences: SequencesLike, regions: RegionsLike | None = None)
 
 def _fit(regions: Regions, genome: Genome) -> Regions:
     limits = np.array([genome.lengths.get(chrom, -1) for chrom in regions.chroms], np.int64)
-    outside = np.flatnonzero(regions.ends > limits)
+    outside = np.flatnonzero((regions.ends > limits) | (regions.starts < 0))
     if not outside.size:
         return regions
     first = outside[0]
     chrom, limit = regions.chroms[first], limits[first]
     region = f"{chrom}:{regions.starts[first]}-{regions.ends[first]}"
-    cause = genome.lacks(chrom) if limit < 0 else f"{region} runs past the end of {chrom} ({limit})"
+    cause = (
+        genome.lacks(chrom) if limit < 0 else f"{region} runs past an end of {chrom} (0-{limit})"
+    )
     if (limits < 0).all():
         raise InputError(f"{regions.origin}: {cause}")
     counted = f"{outside.size} of {len(regions)} regions"
     if not regions.clip:
-        raise InputError(f"{regions.origin}: {cause} ({counted} do not fit; `clip` would cut them)")
+        raise InputError(
+            f"{regions.origin}: {cause} ({counted} do not fit; the clip option cuts them)"
+        )
     warn(f"{regions.origin}: cut {counted} to fit the genome; the first: {cause}")
     ends = np.clip(limits, 0, regions.ends)
-    return replace(regions, starts=np.minimum(regions.starts, ends), ends=ends)
+    return replace(regions, starts=np.clip(regions.starts, 0, ends), ends=ends)
 
 
 def _fetch(regions: Regions | None, genome: Genome) -> Iterator[Fragment]:

@@ -38,6 +38,12 @@ def test_scan_matches_python_and_is_quiet_in_a_pipe(command, inputs):
     assert result.stderr == ""
 
 
+def test_verbose_states_settings_and_unreachable_motifs(command, inputs):
+    log = command("scan", *inputs, "--verbose").stderr
+    assert "MA0004.1 gets no hits; its smallest p is 0.000244" in log
+    assert "pseudocount 0.1" in log
+
+
 def test_standard_input_serves_several_passes(command, inputs):
     options = "--qvalues", "--background", "sequences"
     piped = command("scan", inputs[0], "-", *options, stdin=inputs[1].read_bytes())

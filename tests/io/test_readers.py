@@ -28,6 +28,7 @@ SAVINGS = {
 SPREADSHEETS = {
     "commas": lambda text: text.replace("\t", ","),
     "semicolons": lambda text: text.replace("\t", ";"),
+    "spaced commas": lambda text: text.replace("\t", " , "),
     "quotes": lambda text: text.replace("chr1", '"chr1"'),
     "track line": lambda text: 'browser hide all\ntrack name="my peaks" 1 2\n' + text,
     "title and header": lambda text: "Peaks of day 3\n\nChrom\tchromStart\tchromEnd\n" + text,
@@ -55,7 +56,19 @@ def test_regions_from_other_shapes(write):
     table["name"] = ["first", None]
     narrow = write("a.narrowPeak", BED.replace("\n", "\t8.5\t-1\t3.1\t50\n"))
     headed = write("a.csv", "chr,start,end,strand,name\nchr1,5,100000,-,first\nchr2,0,7,+,\n")
-    for given in (table, pl.DataFrame(table), pd.DataFrame(table), narrow, headed):
+    from_r = '"","seqnames","start","end","width","strand","name"\n"1","chr1",6,1e+05,99995,"-","first"\n'
+    from_r = write("r.csv", from_r + '"2","chr2",1,7,7,"*",""\n')
+    shuffled = "Saved on 2 1 2027\n#name\tend\tstrand\tchromStart\tchrom\n"
+    shuffled = write("b.txt", shuffled + "first\t100000\t-1\t5\tchr1\n.\t7\t1\t0\tchr2\n")
+    for given in (
+        from_r,
+        shuffled,
+        table,
+        pl.DataFrame(table),
+        pd.DataFrame(table),
+        narrow,
+        headed,
+    ):
         assert listed(gf.read_regions(given)) == REGIONS
 
 
@@ -65,6 +78,10 @@ def test_regions_from_other_shapes(write):
         ("", "found no region"),
         (">chr1\nACGT\n", "found no region"),
         ("chr1\t9\t5\n", "line 1: the start 9 is after the end 5"),
+        ("chr1\tNA\tNA\nchr1\t1\t5\n", "line 1: expected a coordinate"),
+        ("chr1:5-90\nchr1\t1\t5\n", "line 1: expected chrom, start and end"),
+        ("chrom start end\n1 1 5 9\n", "line 2: the header has 3 columns"),
+        ("seqnames,start,end\nchr1,1,5\n", "may count from 1"),
         ("chr1\t-1\t5\n", "line 1: expected a coordinate"),
         ("chr1\tx\t5\nchr1\t1\t5\n", "line 1: expected a coordinate"),
         ("chr1\t1,000\t2,000\nchr1\t1\t5\n", "line 1: expected a coordinate"),

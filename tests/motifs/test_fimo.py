@@ -1,5 +1,6 @@
 """Against the saved output of FIMO 5.4.1."""
 
+import hashlib
 import os
 from unittest import mock
 
@@ -57,3 +58,16 @@ def test_whole_library(data, example_genome, instruction_set, pvalue, unreachabl
     with mock.patch.dict(os.environ, GENOML_FAST_SIMD=""):
         alone = pl.concat(gf.scan(motif, example_genome, pvalue, n_jobs=1) for motif in motifs)
     assert scanner.scan(example_genome).equals(alone.sort("start", maintain_order=True))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"pvalue": 1e-3}, (11301, "98bc16fdf8717c40")),
+        ({"background": "fimo"}, (1629, "92dd552aa94e1f67")),
+    ],
+)
+def test_digest_of_the_same_references(run, options, expected):
+    """FIMO's sites, in a form that needs no reference data."""
+    rows = sorted(run(**options).select(KEYS).rows())
+    assert (len(rows), hashlib.sha256(repr(rows).encode()).hexdigest()[:16]) == expected

@@ -35,6 +35,11 @@ LAYOUTS = {
     "bare rows": ">M1 Foo\n" + rows(COUNTS.T),
     "rows in another order": ">M1 Foo\n" + rows(COUNTS.T[[0, 3, 2, 1]], "atgc", " | {}"),
     "bare columns": "> M1 Foo\n" + rows(COUNTS),
+    "commented header": ">M1 Foo\n# A T G C\n" + rows(COUNTS[:, [0, 3, 2, 1]]),
+    "from R": '>M1 Foo\n"","A","C","G","T"\n'
+    + rows(COUNTS, [f'"{n}",' for n in "12345"]).replace("\t", ","),
+    "numbered columns": ">M1 Foo\n\t1\t2\t3\t4\t5\n" + rows(COUNTS.T, "ACGT", "\t{}"),
+    "pasted from the web": MEME.replace(" ", "\xa0") + rows(COUNTS / 10),
     "log-odds": "M1\n" + rows(np.log(np.maximum(COUNTS, 1e-12) / 2.5)),
     "homer": ">ACGTA\tM1\t5.2\n" + rows(COUNTS / 10),
     "cis-bp": "TF Name\tFoo\nMotif\tM1\nPos\tA\tC\tG\tT\n" + rows(COUNTS / 10, NUMBERED),
@@ -150,6 +155,10 @@ def test_ambiguous_matrices_are_asked_about(write):
         ("", "found no matrix"),
         (">chr1\n" + ("ACGT" * 15 + "\n") * 50, "are the files swapped"),
         ("chr1\t100\t200\nchr1\t300\t400\n", "found no matrix"),
+        (">peak1\nACGTACGT\n>peak2\nTTGACGAA\n", "are the files swapped"),
+        (rows(COUNTS) + "NA NA NA NA\n" + rows(COUNTS), "line 6: expected a number"),
+        (rows(COUNTS / 10).replace("0.8", "8"), "position 2 add up to 8.2"),
+        (rows(COUNTS[:4], NUMBERED[:4]), "give the orientation"),
         (">a\n" + rows(np.ones((5, 16))), "dinucleotide"),
         (">a\n" + rows(COUNTS).replace("9", "x"), "line 4: expected a number, but found 'x'"),
         (">a\n" + rows(COUNTS).replace("5", "x"), "line 6"),
@@ -190,3 +199,9 @@ def test_biopython_reads_what_we_write(example_motifs, tmp_path, name, reader):
     with open(tmp_path / name) as file:
         theirs = bio_motifs.parse(file, reader)
     assert [str(motif.consensus) for motif in theirs] == [motif.consensus for motif in motifs]
+
+
+def test_select(example_motifs):
+    chosen = gf.read_motifs(example_motifs, select=["gata1", "MA0139"])
+    assert [motif.id for motif in chosen] == ["MA0035.5", "MA0139.2"]
+    assert len(gf.read_motifs(example_motifs, select="CTCF")) == 3

@@ -1,7 +1,9 @@
 import gzip
 
+import pandas as pd
 import polars as pl
 import polars.testing
+import pysam
 import pytest
 
 import genoml_fast as gf
@@ -63,3 +65,26 @@ def test_what_cannot_be_written(tmp_path):
         gf.write_hits(hits, tmp_path / "a.xlsx")
     with pytest.raises(gf.InputError, match="BED has no column"):
         gf.Scanner(MOTIF, qvalues=True).write(SEQUENCES, output=tmp_path / "a.bed")
+
+
+def test_gzip_output_can_be_indexed(example_motifs, example_genome, tmp_path):
+    scanner, path = gf.Scanner(example_motifs, 1e-2), str(tmp_path / "hits.bed.gz")
+    scanner.write(example_genome, output=path)
+    pysam.tabix_index(path, preset="bed")
+    expected = scanner.scan(example_genome).filter(
+        pl.col("end") > 150_000, pl.col("start") < 151_000
+    )
+    with pysam.TabixFile(path) as file:
+        assert len(list(file.fetch("chr20_excerpt", 150_000, 151_000))) == len(expected) > 0
+
+
+def test_a_changed_table_keeps_its_digits(tmp_path):
+    hits = gf.scan(MOTIF, SEQUENCES).with_columns(pl.col("start", "end") + 123_456_789.0)
+    gf.write_hits(pd.DataFrame(hits.to_dict(as_series=False)), tmp_path / "a.bed")
+    assert (tmp_path / "a.bed").read_text().startswith("chr 1\t123456791\t123456801\t")
+    with pytest.raises(gf.InputError, match="whole start and end"):
+        gf.write_hits(hits.with_columns(start=0.5), tmp_path / "a.bed")
+    gaps = pl.DataFrame({"n": [123_456_789, None], "is": [True, None]})
+    for name, read in (("b.parquet", pl.read_parquet), ("b.csv", pl.read_csv)):
+        gf.write_hits(gaps, tmp_path / name)
+        assert read(tmp_path / name).equals(gaps)

@@ -32,9 +32,10 @@ def test_index_finds_what_the_filter_finds(rng, pvalue):
     hits = scanner.scan(sequences)
 
     # One motif at a time is never worth an index.
-    for motif in motifs[:80]:
+    by_motif = hits.partition_by("motif", as_dict=True)
+    for motif in motifs:
         alone = gf.scan(motif, sequences, pvalue)
-        assert hits.filter(motif=motif.id).equals(alone), motif
+        assert by_motif.get((motif.id,), hits.clear()).equals(alone), motif
     few = motifs[: len(WIDTHS)]
     planted = {"planted": sequences["planted"][:3000]}
     found = scanner.scan(planted)

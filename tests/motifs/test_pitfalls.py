@@ -129,14 +129,14 @@ def test_10_regions_give_genomic_coordinates_and_headers_do_not(write):
 
 def test_11_regions_that_do_not_fit():
     genome, scanner = {"chr1": PAD + SITE}, gf.Scanner(MOTIF)
-    with pytest.raises(gf.InputError, match="no sequence '1'; it has chr1"):
+    with pytest.raises(gf.InputError, match="no sequence '1', but it has 'chr1'"):
         scanner.scan(genome, [("1", 0, 30)])
     with pytest.raises(gf.InputError, match="no sequence '1'"):
         scanner.scan(genome, gf.read_regions([("1", 0, 30)], clip=True))
-    with pytest.raises(gf.InputError, match=r"chr1:10-31 runs past the end of chr1 \(30\)"):
+    with pytest.raises(gf.InputError, match=r"chr1:10-31 runs past an end of chr1 \(0-30\)"):
         scanner.scan(genome, [("chr1", 10, 31)])
-    rows = [("scaffold", 5, 30), ("chr1", 10, 99), ("chr1", 40, 50), ("chr1", 0, 30)]
-    with pytest.warns(InputWarning, match="cut 3 of 4 regions"):
+    rows = [("scaffold", 5, 30), ("chr1", 10, 99), ("chr1", 40, 50), ("chr1", -9, 30)]
+    with pytest.warns(InputWarning, match="cut 4 of 4 regions"):
         counts = scanner.count(genome, gf.read_regions(rows, clip=True))
     assert counts[:, 0].tolist() == [0, 1, 0, 1]
 

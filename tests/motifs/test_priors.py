@@ -1,10 +1,14 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import plain
+import pybigtools
 import pytest
 
 import genoml_fast as gf
+from genoml_fast.io import track_summary
+from genoml_fast.io.tracks import open_track
 
 BEDGRAPH = "a\t0\t100\t1\na\t100\t200\t9\na\t300\t500\t0\nb\t0\t150\t1\n"
 LENGTHS = {"a": 500, "b": 300, "c": 200}
@@ -63,3 +67,32 @@ def test_other_sequences_and_best_scores_are_refused(priors):
         scanner.scan({"z": "ACGT"})
     with pytest.raises(gf.InputError, match="no priors"):
         scanner.best({"a": "ACGT"})
+
+
+@pytest.fixture
+def noisy_track(rng, tmp_path):
+    values = rng.gamma(0.5, size=200_000).astype(np.float32)
+    intervals = (("a", at, at + 1, value) for at, value in enumerate(values.tolist()))
+    pybigtools.open(str(tmp_path / "a.bw"), "w").write({"a": 250_000}, intervals)
+    return tmp_path / "a.bw", values.astype(float)
+
+
+@pytest.mark.parametrize("kept", [0, 1 << 22])
+def test_summary_of_many_distinct_values(noisy_track, monkeypatch, kept):
+    monkeypatch.setattr(track_summary, "_MOST_VALUES_KEPT", kept)
+    monkeypatch.setattr(track_summary, "_BASES_AT_ONCE", 30_000)
+    path, values = noisy_track
+    summary = track_summary.summarize(open_track(path), {"a": 250_000}, 100)
+    median = np.quantile(values, 0.5, method="lower")
+    filled = np.r_[values, np.full(50_000, median)]
+    assert summary[:4] == (values.min(), values.max(), median, pytest.approx(filled.mean()))
+    steps = np.rint((filled - values.min()) / np.ptp(values) * 99).astype(int)
+    np.testing.assert_allclose(summary.shares, np.bincount(steps) / len(filled))
+
+
+def test_threads_share_a_bigwig(noisy_track):
+    priors = gf.Priors(noisy_track[0], {"a": 250_000}, expected_sites=5)
+    expected = priors.log_odds("a", 0, 250_000)
+    with ThreadPoolExecutor(4) as pool:
+        for found in pool.map(lambda _: priors.log_odds("a", 0, 250_000), range(12)):
+            np.testing.assert_array_equal(found, expected)

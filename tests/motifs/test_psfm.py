@@ -94,3 +94,9 @@ def test_motif_without_information():
 def test_bad_input(make, message):
     with pytest.raises(gf.InputError, match=message):
         make()
+
+
+def test_the_unrounded_best_score_has_the_smallest_pvalue(example_motifs):
+    for motif in gf.read_motifs(example_motifs):
+        found = motif.pvalue(motif.log_odds().max(axis=1).sum())
+        assert found >= 0.99 * 0.25**motif.width

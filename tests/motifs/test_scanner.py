@@ -50,6 +50,9 @@ def test_splitting_the_input_changes_nothing(motifs, sequences, write, request, 
         assert scanner.scan(*source).drop("region", strict=False).equals(whole[0])
         np.testing.assert_array_equal(scanner.count(*source), whole[1])
         np.testing.assert_array_equal(scanner.best(*source), whole[2])
+        for value, expected in (("count", whole[1]), ("best", whole[2])):
+            table = scanner.table(*source, value=value)
+            np.testing.assert_array_equal(table.drop("sequence").to_numpy(), expected)
     rows = [[len(whole[0].filter(chrom=name, motif=m.id)) for m in motifs] for name in sequences]
     assert whole[1].tolist() == rows
 
@@ -95,8 +98,15 @@ def test_progress_counts_letters(motifs, sequences, write, small_batches):
         assert calls[-1] == (total, total)
 
 
-def test_pickled_and_shared_between_threads(motifs, sequences):
-    scanner = gf.Scanner(motifs, 0.01, background="fimo", merge=True)
+def test_regions_too_short_for_any_motif(motifs):
+    with pytest.warns(InputWarning, match="the longest has 1 bases"):
+        assert gf.scan(motifs, {"a": "ACGTACGT"}, regions=[("a", 3, 4)]).is_empty()
+
+
+def test_pickled_and_shared_between_threads(motifs, sequences, write):
+    background = write("background", "A 0.3\nC 0.2\nG 0.2\nT 0.31\n")
+    scanner = gf.Scanner(motifs, 0.01, background=background, merge=True)
+    background.unlink()
     expected = scanner.scan(sequences)
     assert pickle.loads(pickle.dumps(scanner)).scan(sequences).equals(expected)
     with ThreadPoolExecutor(4) as pool:

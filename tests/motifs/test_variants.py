@@ -32,6 +32,12 @@ def test_substitutions_against_scanning_each_allele(rng, write, instruction_set)
     found = gf.variant_effects(motifs, {"g": genome}, write("v.vcf", vcf(variants)), pvalue=0.02)
     columns = "start", "ref_score", "ref_pvalue", "alt_score", "alt_pvalue"
     np.testing.assert_allclose(found.select(columns).to_numpy(), expected, rtol=1e-6)
+    for row in found.rows(named=True):
+        at, matrix = row["start"], matrices[int(row["motif"][1:])]
+        allele = genome[:at] + row["alt" if row["effect"] > 0 else "ref"] + genome[at + 1 :]
+        site = allele[at + row["offset"] :][: matrix.motif.width]
+        score = matrix.windows(site, row["strand"])[0][2]
+        assert score == pytest.approx(max(row["ref_score"], row["alt_score"]))
     for change, ref, alt in found["change", "ref_pvalue", "alt_pvalue"].rows():
         assert change == ("gain" if ref > 0.02 else "loss" if alt > 0.02 else "kept")
 
@@ -54,6 +60,8 @@ def test_variants_that_do_not_match_the_genome(write):
     with pytest.warns(InputWarning, match="skipped 3 of 4 variants"):
         effects = gf.variant_effects(motif, genome, path, skip_mismatches=True)
     assert effects["start", "end", "change"].rows() == [(2, 3, "loss")]
+    with pytest.raises(gf.InputError, match="'chr' prefixes differ"):
+        gf.variant_effects(motif, {"chrg": "GATTACAG"}, path, skip_mismatches=True)
     none = gf.variant_effects(motif, genome, write("none.vcf", HEADER))
     assert none.is_empty()
     assert none.schema == effects.schema

@@ -8,11 +8,14 @@ from pathlib import Path
 from genoml_fast.errors import FormatError, InputError, check_choice, warn
 from genoml_fast.io.files import (
     FilePath,
+    check_path,
     format_error,
+    name_of,
     open_output,
     read_lines,
     without_compression,
 )
+from genoml_fast.motifs.formats.common import FOUND_SEQUENCES
 from genoml_fast.motifs.formats.matrices import MatrixOptions, format_jaspar, read_matrices
 from genoml_fast.motifs.formats.meme import format_meme, read_meme, read_meme_xml
 from genoml_fast.motifs.formats.sites import read_sites
@@ -31,11 +34,16 @@ class _NoMotifError(FormatError):
 
 
 def read_motifs(
-    path: FilePath, *, orientation: str | None = None, log_base: float | None = None
+    path: FilePath,
+    *,
+    select: str | Iterable[str] | None = None,
+    orientation: str | None = None,
+    log_base: float | None = None,
 ) -> list[PSFM]:
     """Read the motifs of a file, or of every file in a folder.
 
     Args:
+        select: Keep only the motifs with these ids or names, in any case. An id needs no version.
         orientation: "positions" if each row of a bare 4 x 4 matrix is a position, "letters" if it
             is a letter. Other matrices show their own.
         log_base: The base of a matrix of log-odds, where its values do not show it.
@@ -43,9 +51,20 @@ def read_motifs(
     if orientation is not None:
         check_choice("orientation", orientation, ("positions", "letters"))
     options = MatrixOptions(orientation, log_base)
-    if not os.path.isdir(path):
-        return _read_file(path, options)
+    check_path(path, "a motif file or folder")
+    motifs = _read_folder(path, options) if os.path.isdir(path) else _read_file(path, options)
+    if select is None:
+        return motifs
+    wanted = {name.lower(): name for name in ([select] if isinstance(select, str) else select)}
+    keys = [{m.id.lower(), m.id.lower().rsplit(".", 1)[0], m.name.lower()} for m in motifs]
+    if absent := [name for key, name in wanted.items() if not any(key in known for known in keys)]:
+        raise InputError(f"{name_of(path)}: no motif has the id or name {absent[0]!r}")
+    return [
+        motif for motif, known in zip(motifs, keys, strict=True) if not known.isdisjoint(wanted)
+    ]
 
+
+def _read_folder(path: FilePath, options: MatrixOptions) -> list[PSFM]:
     motifs: list[PSFM] = []
     empty = []
     for file in sorted(Path(path).glob("[!.]*")):
@@ -82,13 +101,14 @@ def _read_file(path: FilePath, options: MatrixOptions) -> list[PSFM]:
         motifs = read_matrices(path, lines, default_id, options)
         motifs = motifs or read_sites(path, lines, default_id)
     if not motifs:
-        raise _NoMotifError(*format_error(path, "expected motifs, but found no matrix").args)
+        problem = "expected motifs, but found no matrix of plain numbers and no list of sites"
+        raise _NoMotifError(*format_error(path, problem).args)
     return motifs
 
 
 def _refuse_long_sequences(path: FilePath, lines: list[str]) -> None:
     if _LONG_SEQUENCE.search("\n".join(lines[:30])):
-        raise format_error(path, "expected motifs, but found sequences; are the files swapped?")
+        raise format_error(path, FOUND_SEQUENCES)
 
 
 def as_motifs(motifs: MotifsLike) -> list[PSFM]:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error
-from genoml_fast.io.rows import is_number
+from genoml_fast.io.rows import MISSING, is_number
 from genoml_fast.motifs.formats.common import parse_numbers
 from genoml_fast.sequences.alphabet import alphabet_with
 
-_PUNCTUATION = re.compile(r'[\[\]|;"]|[,:](?=\s|$)')
+_PUNCTUATION = re.compile(r"[\[\]|;]|[,:](?=\s|$)")
 _POSITION_HEADS = ("pos", "position", "po", "p0", "base")
 
 
@@ -33,7 +33,9 @@ def read_blocks(path: FilePath, lines: list[str]) -> list[Block]:
     blocks = [Block()]
     after_gap = False
     for number, line in enumerate(map(str.strip, lines), 1):
-        words = [] if line.startswith(("#", "Ent=")) else _words(line)
+        words = _words(line.lstrip("#"))
+        if line.startswith("Ent=") or (line.startswith("#") and not _column_letters(words)):
+            words = []
         if not words:
             after_gap = True
             continue
@@ -47,6 +49,13 @@ def read_blocks(path: FilePath, lines: list[str]) -> list[Block]:
         else:
             if block.rows and (letter in block.row_letters if letter else block.row_letters):
                 blocks.append(block := Block())
+            if (
+                letter
+                and not block.row_letters
+                and len(block.rows) == 1
+                and counts_up(block.rows[0])
+            ):
+                block.rows.clear()  # it numbered the positions
             if block.rows and letter and not block.row_letters:
                 raise format_error(path, "this row has a letter, but those above have none", number)
             if line.count("[") != line.count("]"):
@@ -60,7 +69,7 @@ def read_blocks(path: FilePath, lines: list[str]) -> list[Block]:
 
 def _words(line: str) -> list[str]:
     # Beside another separator, a comma inside a number is left for the number to be refused.
-    words = _PUNCTUATION.sub(" ", line).split()
+    words = _PUNCTUATION.sub(" ", line.replace('"', "")).split()
     return words[0].replace(",", " ").split() if len(words) == 1 else words
 
 
@@ -73,18 +82,30 @@ def _is_row(words: list[str], may_be_single: bool) -> bool:
     numbers = sum(
         word[0] in "0123456789+-." and is_number(word.replace(",", ".")) for word in words
     )
+    if len(words) > 1 and all(word.lower() in MISSING or is_number(word) for word in words):
+        return True
     if numbers == len(words):
         return numbers > 1 or (numbers == 1 and may_be_single)
     return numbers >= 3 and numbers >= len(words) - 1
+
+
+def counts_up(numbers: list[float]) -> bool:
+    return any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
+
+
+def _column_letters(words: list[str]) -> str:
+    """The letters in the order of a header row; nothing for any other row."""
+    letters = words[1:] if words and words[0].lower() in _POSITION_HEADS else words
+    is_header = all(map(_is_letter, letters)) and alphabet_with("".join(letters))
+    return "".join(letters).upper() if is_header else ""
 
 
 def _add_heading(blocks: list[Block], line: str, words: list[str], number: int) -> None:
     if blocks[-1].rows:
         blocks.append(Block())
     block = blocks[-1]
-    letters = words[1:] if words[0].lower() in _POSITION_HEADS else words
-    if all(map(_is_letter, letters)) and alphabet_with("".join(letters)):
-        block.column_letters = "".join(letters).upper()
+    if letters := _column_letters(words):
+        block.column_letters = letters
         block.is_transfac = words[0].upper() in ("P0", "PO")
     else:
         block.titles.append(line)

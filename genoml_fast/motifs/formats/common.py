@@ -8,6 +8,7 @@ from genoml_fast.io.files import FilePath, format_error
 from genoml_fast.io.rows import is_number
 from genoml_fast.motifs.psfm import PSFM
 
+FOUND_SEQUENCES = "expected motifs, but found sequences; are the files swapped?"
 _MANY_SITES = 1e9  # written for smoothed motifs: a pseudocount then changes nothing that matters
 
 

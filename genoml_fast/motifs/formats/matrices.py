@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genoml_fast.io.files import FilePath, format_error
 from genoml_fast.io.rows import is_number
-from genoml_fast.motifs.formats.blocks import Block, read_blocks
+from genoml_fast.motifs.formats.blocks import Block, counts_up, read_blocks
 from genoml_fast.motifs.formats.common import blaming, finite_sites, title_of
 from genoml_fast.motifs.psfm import PSFM, ROUNDING_TOLERANCE
 from genoml_fast.sequences.alphabet import LETTERS, alphabet_with
@@ -94,8 +94,7 @@ def _id_and_name(titles: list[str]) -> tuple[str, str]:
 
 
 def _is_numbered(block: Block) -> bool:
-    firsts = [row[0] for row in block.rows]
-    return firsts[0] in (0, 1) and bool((np.diff(firsts) == 1).all())
+    return counts_up([row[0] for row in block.rows])
 
 
 def _orientation(block: Block) -> str | None:
@@ -104,13 +103,14 @@ def _orientation(block: Block) -> str | None:
         return "letters"
     if block.column_letters or len(block.rows) != 4 or any(map(_homer_name, block.titles)):
         return "positions"
-    return None if len(block.rows[0]) == 4 else "letters"
+    columns = len(block.rows[0])
+    return None if columns == 4 or (columns == 5 and _is_numbered(block)) else "letters"
 
 
 def _positions_by_letters(block: Block, orientation: str | None) -> tuple[NDArray[np.float64], str]:
     if orientation is None:
         raise ValueError(
-            "a bare 4 x 4 matrix does not show whether its rows are positions or letters; "
+            "a bare matrix of this shape does not show whether its rows are positions or letters; "
             "label them A, C, G, T or give the orientation"
         )
     matrix = np.array(block.rows)
@@ -139,8 +139,9 @@ def _to_motif(
         base = log_base or _proven_base(matrix)
         return PSFM.from_log_odds(matrix, id, name, base=base, alphabet=alphabet)
     are_whole = (matrix == matrix.round()).all()
-    add_to_one = np.abs(matrix.sum(axis=1) - 1).max() <= ROUNDING_TOLERANCE
-    if add_to_one or (matrix.max() <= 1 and not are_whole):
+    add_to_one = np.abs(matrix.sum(axis=1) - 1) <= ROUNDING_TOLERANCE
+    # Frequencies with a slip in one row are refused as such, not taken for counts.
+    if add_to_one.all() or (not are_whole and (matrix.max() <= 1 or add_to_one.mean() >= 0.5)):
         return PSFM(matrix, id, name, alphabet=alphabet)
     return PSFM.from_counts(matrix, id, name, alphabet=alphabet)
 
@@ -150,7 +151,9 @@ def _proven_base(scores: NDArray[np.float64]) -> float:
     with np.errstate(over="ignore"):
         bases = [b for b in (math.e, 2, 10) if np.allclose((b**scores).mean(axis=1), 1, atol=0.01)]
     if len(bases) != 1:
-        raise ValueError("negative entries mean log-odds, but their base is unclear; give log base")
+        raise ValueError(
+            "negative entries mean log-odds, but their base is unclear; give the log base"
+        )
     return bases[0]
 
 

@@ -115,7 +115,8 @@ def _read_matrix(
                 raise format_error(path, problem, at)
             rows.append(parse_numbers(path, at, words))
     if not rows or width not in (0, len(rows)):
-        raise ValueError(f"expected {width:g} rows, but found {len(rows)}; is the file truncated?")
+        hint = "" if len(rows) > width else "; is the file truncated?"
+        raise ValueError(f"expected {width:g} rows, but found {len(rows)}{hint}")
     motif = PSFM(
         np.array(rows),
         *title,

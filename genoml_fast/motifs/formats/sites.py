@@ -1,12 +1,12 @@
-"""Motifs given as their sites: JASPAR's .sites files, aligned FASTA, or a site on each line."""
+"""Motifs as their sites: a .sites file (JASPAR's, or aligned FASTA), or a site on each line."""
 
 import re
 
-from genoml_fast.io.files import FilePath
-from genoml_fast.motifs.formats.common import blaming
+from genoml_fast.io.files import FilePath, format_error, without_compression
+from genoml_fast.motifs.formats.common import FOUND_SEQUENCES, blaming
 from genoml_fast.motifs.psfm import PSFM
 
-_SITE = re.compile("[ACGTUNacgtun]+")
+_SITE = re.compile("[ACGTUNBDHKMRSVWY]+", re.IGNORECASE)
 _FLANKS = re.compile("[a-z]")
 
 
@@ -22,7 +22,7 @@ def read_sites(path: FilePath, lines: list[str], default_id: str) -> list[PSFM]:
             if not _SITE.fullmatch(line):
                 return []
             sites.append(sites.pop() + line if headers else line)
-    if len(sites) < 2:  # one is more likely a sequence to scan, or the start of a cut file
+    if len(sites) < 2 - bool(headers):  # a lone word is more likely the start of a cut file
         return []
 
     # JASPAR heads each site with the motif's id, its name and a number, and has lower-case flanks.
@@ -31,6 +31,8 @@ def read_sites(path: FilePath, lines: list[str], default_id: str) -> list[PSFM]:
     if is_jaspar and len({words[0] for words in headers}) < len(headers):
         for words, site in zip(headers, sites, strict=True):
             groups.setdefault(tuple(words[:2]), []).append(_FLANKS.sub("", site))
+    elif headers and without_compression(path).suffix.lower() != ".sites":
+        raise format_error(path, FOUND_SEQUENCES + " (aligned sites go in a file named .sites)")
     else:
         groups[default_id,] = sites
     motifs = []
