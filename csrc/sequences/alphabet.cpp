@@ -17,10 +17,10 @@ Encoding::Encoding(Alphabet alphabet, bool mask_lowercase)
   };
   std::fill_n(codes, 256, kForeignCode);
   for (uint8_t code = 0; code < size; ++code) assign(letters_of(alphabet)[code], code);
-  codes['-'] = codes['.'] = size;
+  codes[uint8_t{'-'}] = codes[uint8_t{'.'}] = size;
   if (alphabet == Alphabet::protein) {
     for (char letter : std::string_view("BJOUXZ")) assign(letter, size);
-    codes['*'] = size;
+    codes[uint8_t{'*'}] = size;
   } else {
     for (char letter : std::string_view("BDHKMNRSVWXY")) assign(letter, size);
     assign('T', 3);

@@ -56,7 +56,8 @@ def test_regions_from_other_shapes(write):
     table["name"] = ["first", None]
     narrow = write("a.narrowPeak", BED.replace("\n", "\t8.5\t-1\t3.1\t50\n"))
     headed = write("a.csv", "chr,start,end,strand,name\nchr1,5,100000,-,first\nchr2,0,7,+,\n")
-    from_r = '"","seqnames","start","end","width","strand","name"\n"1","chr1",6,1e+05,99995,"-","first"\n'
+    from_r = '"","seqnames","start","end","width","strand","name"\n'
+    from_r += '"1","chr1",6,1e+05,99995,"-","first"\n'
     from_r = write("r.csv", from_r + '"2","chr2",1,7,7,"*",""\n')
     shuffled = "Saved on 2 1 2027\n#name\tend\tstrand\tchromStart\tchrom\n"
     shuffled = write("b.txt", shuffled + "first\t100000\t-1\t5\tchr1\n.\t7\t1\t0\tchr2\n")
