@@ -22,7 +22,7 @@ ROWS = []
 
 
 def pytest_addoption(parser):
-    parser.addoption("--genome", help="FASTA file; by default, 20 Mb of seeded random DNA")
+    parser.addoption("--genome", help="FASTA file; by default, 40 Mb of seeded random DNA")
     parser.addoption("--motifs", default="vertebrates", help="motif file, or a JASPAR 2024 group")
 
 
@@ -30,7 +30,7 @@ def pytest_addoption(parser):
 def genome_file(request, tmp_path_factory):
     if given := request.config.getoption("--genome"):
         return Path(given)
-    letters = np.random.default_rng(0).choice(list(b"ACGT"), (400_000, 51), p=[0.3, 0.2, 0.2, 0.3])
+    letters = np.random.default_rng(0).choice(list(b"ACGT"), (800_000, 51), p=[0.3, 0.2, 0.2, 0.3])
     letters[:, -1] = ord("\n")
     path = tmp_path_factory.mktemp("inputs") / "seeded.fa.gz"
     path.write_bytes(gzip.compress(b">seeded\n" + letters.astype(np.uint8).tobytes(), 1))

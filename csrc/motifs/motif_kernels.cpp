@@ -5,6 +5,8 @@
 namespace genoml::GENOML_TARGET {
 namespace {
 
+constexpr size_t kListsAhead = 24;  // how early a list is prefetched, and its bounds twice that
+
 size_t filter(const uint8_t* planes, size_t count, Steps steps, uint8_t limit, uint32_t strand,
               Candidate* out) {
   constexpr size_t kTile = 8;  // vectors whose sums stay in registers
@@ -56,25 +58,45 @@ void make_words(const uint8_t* __restrict quads, size_t count, uint32_t* __restr
   }
 }
 
-size_t gather_lists(const IndexView& index, const uint32_t* words, size_t* position, size_t end,
+size_t find_listed(const IndexView& index, const uint32_t* words, size_t count, uint32_t* listed) {
+  static_assert(2 * kWordLength + kPositionBits <= 32);
+  const uint32_t* has_list = index.has_list;
+  uint32_t* out = listed;
+  for (size_t begin = 0; begin < count; begin += 64) {
+    uint64_t found = 0;
+#pragma GCC unroll 8
+    for (size_t at = begin + 64; at-- > begin;) {
+      found += found + (has_list[words[at] / 32] >> words[at] % 32 & 1);
+    }
+    if (count - begin < 64) found &= (uint64_t{1} << (count - begin)) - 1;
+    for (; found != 0; found &= found - 1) {
+      const size_t at = begin + __builtin_ctzll(found);
+      *out++ = words[at] << kPositionBits | at;
+    }
+  }
+  std::memset(out, 0, 2 * kListsAhead * sizeof *out);
+  return out - listed;
+}
+
+size_t gather_lists(const IndexView& index, const uint32_t* listed, size_t* next, size_t count,
                     size_t enough, Matches matches) {
   // Copying a fixed number of entries, more than most lists hold, leaves little to mispredict.
   using Entries = Vector < uint16_t, kLanes<32 ? kLanes : 32>;
   constexpr size_t kCopied = sizeof(Entries) / sizeof(uint16_t);
-  constexpr size_t kAhead = 24;
   const uint32_t* list_begins = index.list_begins;
   const uint16_t* lists = index.entries;
-  size_t at = *position, total = 0;
-  Entries positions = Entries{} + uint16_t(at);
-  for (; at < end && total < enough; ++at, positions += 1) {
-    __builtin_prefetch(list_begins + words[at + 2 * kAhead]);
-    const uint16_t* coming = lists + list_begins[words[at + kAhead]];
+  const auto bounds_of = [&](size_t at) { return list_begins + (listed[at] >> kPositionBits); };
+  size_t at = *next, total = 0;
+  for (; at < count && total < enough; ++at) {
+    __builtin_prefetch(bounds_of(at + 2 * kListsAhead));
+    const uint16_t* coming = lists + *bounds_of(at + kListsAhead);
     __builtin_prefetch(coming);
     __builtin_prefetch(coming + kCopied - 1);
 
-    const uint32_t* bounds = list_begins + words[at];
+    const uint32_t* bounds = bounds_of(at);
     const uint16_t* list = lists + bounds[0];
     const size_t size = bounds[1] - bounds[0];
+    const Entries positions = Entries{} + uint16_t(listed[at] % (1 << kPositionBits));
     store(matches.seeds + total, load<Entries>(list));
     store(matches.positions + total, positions);
     for (size_t copied = kCopied; __builtin_expect(copied < size, 0); copied += kCopied) {
@@ -83,7 +105,7 @@ size_t gather_lists(const IndexView& index, const uint32_t* words, size_t* posit
     }
     total += size;
   }
-  *position = at;
+  *next = at;
   return total;
 }
 
@@ -199,8 +221,8 @@ void lower(const uint8_t* plane, size_t count, const void* tables, size_t steps,
 
 }  // namespace
 
-const MotifKernels motif_kernels = {
-    kLanes, kTableSize, kLookUpCost / kLanes, filter,         make_words, gather_lists,
-    screen, rescore,    lower<uint16_t>,      lower<uint32_t>};
+const MotifKernels motif_kernels = {kLanes,     kTableSize,      kLookUpCost / kLanes, filter,
+                                    make_words, find_listed,     gather_lists,         screen,
+                                    rescore,    lower<uint16_t>, lower<uint32_t>};
 
 }  // namespace genoml::GENOML_TARGET

@@ -10,6 +10,7 @@
 namespace genoml {
 
 constexpr size_t kWordLength = 9;       // of the index's keys
+constexpr size_t kPositionBits = 13;    // of a word in a block
 constexpr size_t kScreenColumns = 16;   // tested for each entry of the index
 constexpr size_t kRescoreColumns = 16;  // scored exactly in one step
 constexpr size_t kKernelSlack = 512;    // items that a kernel may touch past the count it is given
@@ -35,6 +36,7 @@ struct SeedView {
 };
 
 struct IndexView {
+  const uint32_t* has_list;     // a bit for each word
   const uint32_t* list_begins;  // by word
   const uint16_t* entries;      // seeds
   const SeedView* seeds;
@@ -65,10 +67,14 @@ struct MotifKernels {
   // Writes each position's word, and its letter as one full byte among four.
   void (*make_words)(const uint8_t* quads, size_t count, uint32_t* words, uint32_t* one_hot);
 
-  // Copies the lists of the words from `*position` on, until `end` or until there are `enough`
-  // matches. Advances the position and returns the number of matches.
-  size_t (*gather_lists)(const IndexView& index, const uint32_t* words, size_t* position,
-                         size_t end, size_t enough, Matches matches);
+  // Writes word << kPositionBits | position for each word that has a list; returns how many.
+  size_t (*find_listed)(const IndexView& index, const uint32_t* words, size_t count,
+                        uint32_t* listed);
+
+  // Copies the lists of those words from `*next` on, until there are `enough` matches. Advances
+  // `*next` and returns the number of matches.
+  size_t (*gather_lists)(const IndexView& index, const uint32_t* listed, size_t* next, size_t count,
+                         size_t enough, Matches matches);
 
   // Writes the matches that pass their screens and start below `limit`; returns how many.
   size_t (*screen)(const IndexView& index, const uint32_t* one_hot, Matches matches, size_t count,

@@ -1,8 +1,11 @@
 #include "motifs/word_index.h"
 
+#include "motifs/filter.h"
+
 namespace genoml {
 namespace {
 
+static_assert(kMaxBlockSize + kMaxMotifWidth <= 1 << kPositionBits);
 constexpr size_t kWordCount = size_t{1} << 2 * kWordLength;
 constexpr size_t kEntriesAtOnce = 2048;
 
@@ -10,7 +13,7 @@ constexpr size_t kEntriesAtOnce = 2048;
 
 WordIndex::WordIndex(const Library& library, const std::vector<Seeds>& strands,
                      const MotifKernels& kernels, const Parallel& parallel)
-    : kernels_(kernels), list_begins_(kWordCount + 1) {
+    : kernels_(kernels), has_list_(kWordCount / 32), list_begins_(kWordCount + 1) {
   std::vector<size_t> first_seeds;
   for (const Seeds& seeds : strands) {
     first_seeds.push_back(seeds_.size());
@@ -35,6 +38,9 @@ WordIndex::WordIndex(const Library& library, const std::vector<Seeds>& strands,
     for (uint32_t word : listed) ++ends[word];
   }
   longest_list_ = *std::max_element(ends, ends + kWordCount);
+  for (size_t word = 0; word < kWordCount; ++word) {
+    has_list_[word / 32] |= uint32_t{ends[word] > 0} << word % 32;
+  }
   std::partial_sum(ends, ends + kWordCount + 1, ends);
   uint16_t* entries = entries_.reserve(ends[kWordCount] + kKernelSlack);
   std::fill_n(entries + ends[kWordCount], kKernelSlack, 0);
@@ -77,13 +83,16 @@ size_t WordIndex::run(const Block& block, Scratch& scratch, Buffer<Candidate>& o
   block.kernels().pack_quads(block.codes(), padded + kWordLength, 0xFF, quads);
   kernels_.make_words(quads, padded, words, one_hot);
 
-  const IndexView view{list_begins_.data(), entries_.data(), seeds_.data(), screens_.data()};
+  const IndexView view{has_list_.data(), list_begins_.data(), entries_.data(), seeds_.data(),
+                       screens_.data()};
   const size_t room = kEntriesAtOnce + longest_list_ + kKernelSlack;
   const Matches matches{scratch.entries.reserve(room), scratch.positions.reserve(room)};
   size_t found = 0;
-  for (size_t position = 0; position < positions;) {
+  uint32_t* listed = scratch.listed.reserve(padded);
+  const size_t listed_count = kernels_.find_listed(view, words, positions, listed);
+  for (size_t next = 0; next < listed_count;) {
     const size_t count =
-        kernels_.gather_lists(view, words, &position, positions, kEntriesAtOnce, matches);
+        kernels_.gather_lists(view, listed, &next, listed_count, kEntriesAtOnce, matches);
     found += kernels_.screen(view, one_hot, matches, count, block.size(),
                              out.reserve(found + count, found) + found);
   }

@@ -27,7 +27,7 @@ class WordIndex {
 
   struct Scratch {
     Buffer<uint8_t> quads;
-    Buffer<uint32_t> one_hot, words;
+    Buffer<uint32_t> one_hot, words, listed;
     Buffer<uint16_t> entries, positions;
   };
 
@@ -45,6 +45,7 @@ class WordIndex {
   size_t longest_list_ = 0;
   std::vector<SeedView> seeds_;
   Buffer<uint8_t> screens_;
+  std::vector<uint32_t> has_list_;  // fits the first cache, and spares most words the others
   Buffer<uint32_t> list_begins_;
   Buffer<uint16_t> entries_;
 };
