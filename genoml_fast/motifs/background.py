@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,16 +57,22 @@ def checked_background(given: Any, alphabet: str) -> NDArray[np.float64]:
         by_letter = {str(key).upper().translate(spelling): value for key, value in given.items()}
         given = [by_letter.get(letter, np.nan) for letter in letters]
     try:
-        frequencies = np.array(given, float)
+        values = np.asarray(given, float)
     except (TypeError, ValueError):
-        frequencies = np.array([])
-    if frequencies.shape != (len(letters),) or not all(x >= 0 for x in frequencies.tolist()):
+        values = np.empty(0)
+    return _normalised(tuple(values.tolist() if values.ndim == 1 else ()), letters)
+
+
+@lru_cache(16)  # every motif of a library brings the same one
+def _normalised(frequencies: tuple[float, ...], letters: str) -> NDArray[np.float64]:
+    if len(frequencies) != len(letters) or not all(share >= 0 for share in frequencies):
         raise InputError(f"a background needs a frequency for each of {letters}")
-    if not abs((total := sum(frequencies.tolist())) - 1) < 0.02:
+    if not abs((total := sum(frequencies)) - 1) < 0.02:
         raise InputError(f"a background must add up to 1, not {total:.4g}")
-    if abs(total - 1) > 1e-12:  # so that checking twice changes no bit
-        frequencies /= total
-    return np.asarray(frequencies)
+    # Left alone if it adds up already, so that checking twice changes no bit.
+    shares: NDArray[np.float64] = np.array(frequencies) / (1 if abs(total - 1) < 1e-12 else total)
+    shares.flags.writeable = False
+    return shares
 
 
 def _look_up(background: Any, alphabet: str, of_motifs: Sequence[Any]) -> Any:

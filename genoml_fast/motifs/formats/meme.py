@@ -64,13 +64,9 @@ def _is_title(line: str) -> bool:
     return bool(_TITLE.match(line)) and not _HEADING.search(line)
 
 
-def _is_row(words: list[str]) -> bool:
-    """True also for a row with one damaged value, which must not end its matrix in silence."""
-    return (
-        words[0].startswith("0.")
-        or is_number(words[0])
-        or (len(words) > 3 and all(map(is_number, words[1:])))
-    )
+def _is_damaged_row(words: list[str]) -> bool:
+    """Such a row must not end its matrix in silence."""
+    return is_number(words[0]) or (len(words) > 3 and all(map(is_number, words[1:])))
 
 
 def _check_finished(path: FilePath, title: tuple[int, list[str]] | None) -> None:
@@ -102,18 +98,22 @@ def _read_matrix(
     settings = dict(_SETTING.findall(lines[at - 1].lower()))
     width, sites = parse_numbers(path, at, [settings.get("w", "0"), settings.get("nsites", "0")])
     rows: list[list[float]] = []
-    while at < len(lines):
-        words = lines[at].partition("#")[0].split()
-        if words and not _is_row(words):
-            break
+    for line in map(lines.__getitem__, range(at, len(lines))):
+        words = line.partition("#")[0].split()
+        try:
+            row = [*map(float, words)]
+        except ValueError:
+            if not _is_damaged_row(words):
+                break
+            row = parse_numbers(path, at + 1, words)
         at += 1
-        if words:
-            alphabet = alphabet or ("protein" if len(words) == 20 else "dna")
-            if len(words) != len(LETTERS[alphabet]):
+        if row:
+            alphabet = alphabet or ("protein" if len(row) == 20 else "dna")
+            if len(row) != len(LETTERS[alphabet]):
                 found = quoted(" ".join(words))
                 problem = f"expected {len(LETTERS[alphabet])} frequencies, but found {found}"
                 raise format_error(path, problem, at)
-            rows.append(parse_numbers(path, at, words))
+            rows.append(row)
     if not rows or width not in (0, len(rows)):
         hint = "" if len(rows) > width else "; is the file truncated?"
         raise ValueError(f"expected {width:g} rows, but found {len(rows)}{hint}")
