@@ -163,7 +163,6 @@ void bind_motifs(py::module_& module) {
 
   py::class_<Library, SharedLibrary>(module, "Library")
       .def(py::init(&make_library))
-      .def("best_scores", per_motif([](const Motif& motif) { return motif.bits(0); }))
       .def("thresholds", per_motif([](const Motif& motif) { return motif.bits(motif.allowance); }))
       .def("smallest_pvalues", per_motif([](const Motif& motif) { return motif.smallest_pvalue; }))
       .def("level_counts",
