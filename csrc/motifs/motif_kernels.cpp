@@ -81,8 +81,8 @@ size_t find_listed(const IndexView& index, const uint32_t* words, size_t count, 
 size_t gather_lists(const IndexView& index, const uint32_t* listed, size_t* next, size_t count,
                     size_t enough, Matches matches) {
   // Copying a fixed number of entries, more than most lists hold, leaves little to mispredict.
-  using Entries = Vector < uint16_t, kLanes<32 ? kLanes : 32>;
-  constexpr size_t kCopied = sizeof(Entries) / sizeof(uint16_t);
+  constexpr size_t kCopied = kLanes < 32 ? 8 : 16;
+  using Entries = Vector<uint16_t, kCopied * sizeof(uint16_t)>;
   const uint32_t* list_begins = index.list_begins;
   const uint16_t* lists = index.entries;
   const auto bounds_of = [&](size_t at) { return list_begins + (listed[at] >> kPositionBits); };

@@ -129,11 +129,11 @@ std::vector<uint32_t> Seeds::words(size_t seed) const {
   }
   extend_over_columns(false);
 
-  std::vector<uint32_t> packed(count);
+  std::vector<uint32_t> listed(count);
   for (size_t at = 0; at < count; ++at) {
-    packed[at] = words[at].word;
+    listed[at] = words[at].word;
   }
-  return packed;
+  return listed;
 }
 
 }  // namespace genoml

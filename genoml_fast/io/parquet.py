@@ -114,7 +114,7 @@ def _column_chunk(
     pieces += _encode({1: _DATA_PAGE, 2: len(data), 3: len(data), 5: values}), data
 
     size = _Long(sum(map(len, pieces)))
-    metadata = {
+    description = {
         1: physical_type,
         2: [_PLAIN, encoding] if dictionary else [encoding],
         3: [name],
@@ -126,7 +126,7 @@ def _column_chunk(
         **({11: _Long(offset)} if dictionary else {}),
         **({12: {3: _Long(0), 5: bounds[1], 6: bounds[0]}} if bounds else {}),
     }
-    return pieces, {2: _Long(0), 3: metadata}
+    return pieces, {2: _Long(0), 3: description}
 
 
 _THRIFT_TYPES = {int: 5, _Long: 6, str: 8, bytes: 8, list: 9, dict: 12, _Encoded: 12}

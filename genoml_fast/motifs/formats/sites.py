@@ -22,7 +22,7 @@ def read_sites(path: FilePath, lines: list[str], default_id: str) -> list[PSFM]:
             if not _SITE.fullmatch(line):
                 return []
             sites.append(sites.pop() + line if headers else line)
-    if len(sites) < 2 - bool(headers):  # a lone word is more likely the start of a cut file
+    if not headers and len(sites) < 2:  # a lone word is more likely the start of a cut file
         return []
 
     # JASPAR heads each site with the motif's id, its name and a number, and has lower-case flanks.
