@@ -21,6 +21,17 @@ add_library(genoml_core STATIC
   io/parquet_pages.cpp
   io/table.cpp
   io/table_text.cpp
+  kernels/convolution.cpp
+  kernels/gram.cpp
+  kernels/local_alignment.cpp
+  kernels/masks.cpp
+  kernels/profiles.cpp
+  kernels/string_kernel.cpp
+  kernels/vectors.cpp
+  kernels/weighted_degree.cpp
+  kernels/word_kernel.cpp
+  kernels/word_list.cpp
+  kernels/words.cpp
   motifs/best.cpp
   motifs/filter.cpp
   motifs/hits.cpp
@@ -31,13 +42,26 @@ add_library(genoml_core STATIC
   sequences/alphabet.cpp
   sequences/block.cpp
   sequences/shuffle.cpp
-  sequences/text.cpp)
+  sequences/text.cpp
+  sequences/windows.cpp
+  svm/attribution.cpp
+  svm/dual.cpp
+  svm/gradient.cpp
+  svm/mutagenesis.cpp
+  svm/row_cache.cpp
+  svm/smo.cpp
+  svm/sources.cpp
+  svm/word_scores.cpp)
 target_link_libraries(genoml_core PUBLIC genoml_options Threads::Threads)
 
 function(genoml_add_instruction_set name)
   add_library(genoml_${name} OBJECT
+    kernels/string_kernels.cpp
+    kernels/vector_kernels.cpp
+    kernels/walsh_kernels.cpp
     motifs/motif_kernels.cpp
-    sequences/sequence_kernels.cpp)
+    sequences/sequence_kernels.cpp
+    svm/smo_kernels.cpp)
   target_link_libraries(genoml_${name} PRIVATE genoml_options)
   string(TOUPPER ${name} upper)
   target_compile_definitions(genoml_${name} PRIVATE GENOML_TARGET=${name} GENOML_TARGET_${upper})

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,10 +28,28 @@ class Text:
     def __init__(self, sequences: Iterable[str | bytes], /) -> None: ...
     @property
     def length(self) -> int: ...
+    def __len__(self) -> int: ...
+    def lengths(self) -> NDArray[np.int64]: ...
+    def letters(self) -> list[bytes]: ...
+    def take(self, indices: ArrayLike, /) -> Text: ...
+    def windows(self, sequences: ArrayLike, offsets: ArrayLike, width: int, /) -> Text: ...
     def begin(self, index: int, /) -> int: ...
     def sequence_at(self, position: int, /) -> int: ...
 
 def count_letters(text: Text, encoding: Encoding, /) -> list[int]: ...
+def count_known_windows(
+    text: Text, encoding: Encoding, width: int, threads: int, /
+) -> NDArray[np.int64]: ...
+def find_known_windows(
+    text: Text,
+    encoding: Encoding,
+    firsts: ArrayLike,
+    width: int,
+    step: int,
+    begin: int,
+    end: int,
+    /,
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
 def shuffle_doublets(text: Text, encoding: Encoding, seed: int, threads: int, /) -> list[str]: ...
 
 class Labels:
@@ -114,3 +132,141 @@ class BestScorer:
     def locate(
         self, text: Text, spans: ArrayLike, sequences: ArrayLike, motifs: ArrayLike, threads: int, /
     ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]: ...
+
+_Floats = NDArray[np.float64]
+_Solved = tuple[_Floats, _Floats, float, int, bool]
+
+class KernelSettings:
+    def __init__(
+        self, encoding: Encoding, both_strands: bool, normalize: bool, gamma: float, /
+    ) -> None: ...
+
+class StringKernel:
+    def gram(self, x: Text, y: Text, threads: int, /) -> _Floats: ...
+    def self_similarities(self, x: Text, threads: int, /) -> _Floats: ...
+    def scales(self, x: Text, threads: int, /) -> _Floats: ...
+
+class GramMethod:
+    __members__: ClassVar[Mapping[str, GramMethod]]
+
+class WordKernel(StringKernel):
+    def __init__(
+        self,
+        settings: KernelSettings,
+        length: int,
+        worths: Sequence[float],
+        peak: int,
+        half_life: float,
+        method: GramMethod,
+        /,
+    ) -> None: ...
+    def gram_cost(self, x: Text, y: Text, /) -> float: ...
+
+class WeightedDegreeKernel(StringKernel):
+    def __init__(self, settings: KernelSettings, degree: int, shift: int, /) -> None: ...
+
+class LocalAlignmentKernel(StringKernel):
+    def __init__(
+        self,
+        settings: KernelSettings,
+        substitutions: Sequence[float],
+        gap_open: float,
+        gap_extend: float,
+        beta: float,
+        /,
+    ) -> None: ...
+
+class VectorFunction:
+    __members__: ClassVar[Mapping[str, VectorFunction]]
+
+class VectorKernel:
+    def __init__(
+        self, function: VectorFunction, gamma: float, coef0: float, degree: int, /
+    ) -> None: ...
+
+class Vectors:
+    @overload
+    def __init__(self, values: ArrayLike, /) -> None: ...
+    @overload
+    def __init__(
+        self, values: ArrayLike, begins: ArrayLike, features: ArrayLike, width: int, /
+    ) -> None: ...
+
+class VectorSums:
+    def __init__(self, kernel: VectorKernel, support: Vectors, /) -> None: ...
+    def evaluate(self, x: Vectors, coefficients: _Floats, threads: int, /) -> _Floats: ...
+
+class KernelSource:
+    @staticmethod
+    def from_matrix(matrix: _Floats, /) -> KernelSource: ...
+    @staticmethod
+    def from_vectors(kernel: VectorKernel, vectors: Vectors, /) -> KernelSource: ...
+    @staticmethod
+    def from_function(
+        block: Callable[[NDArray[np.uint32], NDArray[np.uint32]], _Floats],
+        size: int,
+        entry_cost: float,
+        /,
+    ) -> KernelSource: ...
+
+class Convolution:
+    def __init__(self, kernel: WordKernel, text: Text, threads: int, /) -> None: ...
+
+class Dual:
+    def __init__(
+        self, items: ArrayLike, targets: _Floats, lower: _Floats, upper: _Floats, total: float, /
+    ) -> None: ...
+
+def has_table(kernel: WordKernel, /) -> bool: ...
+def convolution_cost(kernel: WordKernel, text: Text, /) -> float: ...
+def mask_cost_per_letter(kernel: WordKernel, /) -> float: ...
+def solve_by_smo(
+    dual: Dual,
+    source: KernelSource,
+    start: _Floats,
+    tolerance: float,
+    most_iterations: int,
+    cache_bytes: int,
+    shrinking: bool,
+    threads: int,
+    /,
+) -> _Solved: ...
+def solve_by_gradients(
+    dual: Dual,
+    convolution: Convolution,
+    start: _Floats,
+    tolerance: float,
+    most_iterations: int,
+    threads: int,
+    /,
+) -> _Solved: ...
+def score_table(
+    kernel: WordKernel, support: Text, coefficients: _Floats, threads: int, /
+) -> _Floats: ...
+def attribution_table(
+    kernel: WordKernel, support: Text, coefficients: _Floats, threads: int, /
+) -> NDArray[np.float32]: ...
+def score_by_table(kernel: WordKernel, table: _Floats, x: Text, threads: int, /) -> _Floats: ...
+def score_windows_by_table(
+    kernel: WordKernel,
+    table: _Floats,
+    x: Text,
+    sequences: ArrayLike,
+    offsets: ArrayLike,
+    width: int,
+    threads: int,
+    /,
+) -> _Floats: ...
+def attribute_by_table(
+    kernel: WordKernel, table: NDArray[np.float32], x: Text, threads: int, /
+) -> _Floats: ...
+def mutate_by_table(kernel: WordKernel, table: _Floats, x: Text, threads: int, /) -> _Floats: ...
+def product_by_masks(
+    kernel: WordKernel, support: Text, coefficients: _Floats, x: Text, threads: int, /
+) -> _Floats: ...
+def attribute_by_pairs(
+    kernel: WordKernel, support: Text, coefficients: _Floats, x: Text, threads: int, /
+) -> _Floats: ...
+def mutate_by_pairs(
+    kernel: WordKernel, support: Text, coefficients: _Floats, x: Text, threads: int, /
+) -> _Floats: ...

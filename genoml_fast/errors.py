@@ -1,8 +1,10 @@
 """What the package raises and warns of when its input is at fault."""
 
+import math
 import warnings
 from collections.abc import Collection
 from itertools import islice
+from numbers import Integral, Real
 from pathlib import Path
 from sys import _getframe
 
@@ -35,6 +37,25 @@ def warn(message: str, category: type[Warning] = InputWarning) -> None:
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def check_number(
+    name: str,
+    value: object,
+    least: float = -math.inf,
+    most: float = math.inf,
+    *,
+    whole: bool = False,
+    above: bool = False,
+) -> None:
+    """Require a finite number from `least`, or with `above` greater than it, up to `most`."""
+    if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and least <= number <= most and not (above and number == least):
+            return
+    bounds = f" {'above' if above else 'from'} {least:g}" if math.isfinite(least) else ""
+    bounds += f" up to {most:g}" if math.isfinite(most) else ""
+    raise InputError(f"{name} must be a {'whole ' if whole else ''}number{bounds}, not {value!r}")
 
 
 def some_of(items: Collection[str], most: int = 3) -> str:

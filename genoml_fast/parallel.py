@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Progress = Callable[[int, int | None], None]
 """Called with the letters done and an estimate of their total, or None if there is none."""
 
-_CGROUPS = Path("/sys/fs/cgroup")
+CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
@@ -42,14 +42,20 @@ def usable_cores() -> int:
 def _cgroup_quotas() -> Iterator[float]:
     # A missing file, "max" and a negative number all mean that there is no quota.
     with suppress(OSError, ValueError):
-        quota, period = (_CGROUPS / f"cpu/cpu.cfs_{name}_us" for name in ("quota", "period"))
+        quota, period = (CGROUPS / f"cpu/cpu.cfs_{name}_us" for name in ("quota", "period"))
         yield int(quota.read_text()) / int(period.read_text())
+    for group in own_cgroups():
+        with suppress(OSError, ValueError):
+            allowed, out_of = (group / "cpu.max").read_text().split()
+            yield int(allowed) / int(out_of)
+
+
+def own_cgroups() -> list[Path]:
+    """The folders of this process's cgroup and of those above it."""
     with suppress(OSError):
         own = Path(_OWN_CGROUPS.read_text().rpartition("0::/")[2].partition("\n")[0])
-        for group in (own, *own.parents):
-            with suppress(OSError, ValueError):
-                allowed, out_of = (_CGROUPS / group / "cpu.max").read_text().split()
-                yield int(allowed) / int(out_of)
+        return [CGROUPS / group for group in (own, *own.parents)]
+    return []
 
 
 def in_two_passes(progress: Progress | None) -> tuple[Progress | None, Progress | None]:

@@ -6,7 +6,8 @@ add_subdirectory(../csrc core)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-pybind11_add_module(_native NO_EXTRAS io.cpp module.cpp motifs.cpp sequences.cpp)
+pybind11_add_module(_native NO_EXTRAS
+  io.cpp kernels.cpp module.cpp motifs.cpp sequences.cpp svm.cpp word_models.cpp)
 target_link_libraries(_native PRIVATE genoml_core)
 
 foreach(name fasta overlaps)

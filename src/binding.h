@@ -5,8 +5,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "common/buffer.h"
 #include "common/parallel.h"
 #include "sequences/text.h"
+#include "sequences/windows.h"
 
 namespace genoml {
 
@@ -40,6 +42,27 @@ py::capsule owner_of(std::unique_ptr<Owned> owned) {
   return capsule;
 }
 
+template <class Item>
+Array<Item> as_array(std::vector<Item>&& items) {
+  auto owned = std::make_unique<std::vector<Item>>(std::move(items));
+  const std::vector<Item>& kept = *owned;
+  return Array<Item>(kept.size(), kept.data(), owner_of(std::move(owned)));
+}
+
+// An array in a `Buffer`, which is aligned and, if large, quick to touch for the first time.
+template <class Item>
+Array<Item> uninitialised(const std::vector<size_t>& shape) {
+  size_t size = 1;
+  for (size_t extent : shape) size *= extent;
+  auto buffer = std::make_unique<Buffer<Item>>(size);
+  const Item* data = buffer->data();
+  return Array<Item>(shape, data, owner_of(std::move(buffer)));
+}
+
+// Throws unless every window lies inside its sequence.
+WindowPlaces checked_places(const Text& text, const Array<int64_t>& sequences,
+                            const Array<int64_t>& offsets, size_t width);
+
 // The data of an optional array that must have `size` items, or null.
 template <class Item>
 const Item* data_of(const std::optional<Array<Item>>& array, size_t size) {
@@ -50,5 +73,8 @@ const Item* data_of(const std::optional<Array<Item>>& array, size_t size) {
 void bind_sequences(py::module_& module);
 void bind_io(py::module_& module);
 void bind_motifs(py::module_& module);
+void bind_kernels(py::module_& module);
+void bind_svm(py::module_& module);
+void bind_word_models(py::module_& module);
 
 }  // namespace genoml

@@ -20,4 +20,7 @@ PYBIND11_MODULE(_native, module) {
   bind_sequences(module);
   bind_io(module);
   bind_motifs(module);
+  bind_kernels(module);
+  bind_svm(module);
+  bind_word_models(module);
 }

@@ -10,7 +10,7 @@ def machine(monkeypatch, tmp_path):
     """Sixteen cores, in the cgroup /job/task."""
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setattr(parallel, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(parallel, "CGROUPS", tmp_path)
     monkeypatch.setattr(parallel, "_OWN_CGROUPS", tmp_path / "own")
     (tmp_path / "own").write_text("0::/job/task\n")
     (tmp_path / "job/task").mkdir(parents=True)

@@ -55,4 +55,11 @@ void Parallel::run(size_t tasks, const std::function<void(size_t, size_t)>& body
   if (failure) std::rethrow_exception(failure);
 }
 
+void Parallel::run_ranges(size_t count, size_t grain,
+                          const std::function<void(size_t, size_t, size_t)>& body) const {
+  run((count + grain - 1) / grain, [&](size_t task, size_t worker) {
+    body(task * grain, std::min(count, (task + 1) * grain), worker);
+  });
+}
+
 }  // namespace genoml

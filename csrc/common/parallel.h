@@ -22,6 +22,10 @@ struct Parallel {
   // Calls `body(task, worker)` for each task, begun in ascending order. If tasks throw, the
   // earliest one's exception is rethrown, whatever the number of threads.
   void run(size_t tasks, const std::function<void(size_t, size_t)>& body) const;
+
+  // Calls `body(begin, end, worker)` for consecutive ranges of at most `grain` of `count` items.
+  void run_ranges(size_t count, size_t grain,
+                  const std::function<void(size_t, size_t, size_t)>& body) const;
 };
 
 }  // namespace genoml

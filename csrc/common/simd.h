@@ -50,6 +50,43 @@ inline Lanes minimum(Lanes a, Lanes b) {
   return a < b ? a : b;
 }
 
+template <class Lanes>
+inline Lanes maximum(Lanes a, Lanes b) {
+  return a > b ? a : b;
+}
+
+template <class Lane>
+inline Vector<Lane> broadcast(Lane value) {
+  return value - Vector<Lane>{};
+}
+
+using Floats = Vector<float>;
+using Doubles = Vector<double>;
+constexpr size_t kDoubleLanes = kLanes / sizeof(double);
+
+// a * b + c. The baseline rounds twice and the others once, so results may differ in the last bit.
+// `load_as_doubles` widens floats from memory.
+#if defined(GENOML_TARGET_AVX512)
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+inline Doubles load_as_doubles(const float* from) {
+  return _mm512_maskz_cvtps_pd(0xFF, load<__m256>(from));
+}
+#elif defined(GENOML_TARGET_AVX2)
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
+inline Doubles load_as_doubles(const float* from) { return _mm256_cvtps_pd(load<__m128>(from)); }
+#else
+#if defined(GENOML_TARGET_NEON)
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+#else
+inline Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
+inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return a * b + c; }
+#endif
+inline Doubles load_as_doubles(const float* from) { return Doubles{from[0], from[1]}; }
+#endif
+
 // Bytes from memory, each in a 16-bit lane.
 template <class Shorts>
 inline Shorts widen(const uint8_t* from) {

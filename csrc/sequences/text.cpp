@@ -10,6 +10,12 @@ Text::Text(std::vector<std::string_view> sequences) : sequences_(std::move(seque
   for (std::string_view letters : sequences_) begins_.push_back(length() + letters.size() + 1);
 }
 
+size_t Text::longest() const {
+  size_t most = 0;
+  for (std::string_view letters : sequences_) most = std::max(most, letters.size());
+  return most;
+}
+
 size_t Text::sequence_at(size_t position) const {
   return std::upper_bound(begins_.begin(), begins_.end(), position) - begins_.begin() - 1;
 }

@@ -22,6 +22,8 @@ class Text {
   std::string_view sequence(size_t index) const { return sequences_[index]; }
   size_t begin(size_t index) const { return begins_[index]; }
 
+  size_t longest() const;
+
   // The sequence that holds a position, or whose boundary it is.
   size_t sequence_at(size_t position) const;
 

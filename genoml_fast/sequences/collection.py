@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, quoted
+from genoml_fast.sequences.alphabet import reverse_complement
 
 _STRING_TYPES = frozenset((str, bytes))
 _ALPHABET_NAMES = {"dna": "DNA", "rna": "RNA", "protein": "protein"}
@@ -86,6 +87,13 @@ class Sequences:
         stretches.letters = [letters[begin:end] for letters, begin, end in bounds]
         stretches.starts = offsets if self.starts is None else self.starts + offsets
         return stretches
+
+    def stranded_letters(self) -> list[str | bytes]:
+        """The letters, with regions on the minus strand reverse-complemented."""
+        if self.minus is None or not self.minus.any():
+            return self.letters
+        pairs = zip(self.letters, self.minus.tolist(), strict=True)
+        return [reverse_complement(letters) if minus else letters for letters, minus in pairs]
 
     def place(self, index: int) -> tuple[str, int]:
         """The name that coordinates in a sequence refer to, and that of its first letter."""

@@ -94,7 +94,7 @@ class Source:
         with ExitStack() as stack:
             if regions is not None:
                 self._genome = stack.enter_context(open_genome(content, regions.chroms))
-                self._regions = _fit(regions, self._genome)
+                self._regions = fit_regions(regions, self._genome)
             elif not isinstance(content, Sequences) and is_two_bit(content):
                 self._genome = stack.enter_context(open_genome(content, ()))
             elif not isinstance(content, Sequences) and self._reread:
@@ -143,19 +143,29 @@ class Source:
         readers = threads if is_regular(self._content) else 1
         return read_ahead(self._join(fragments, overlap, name_of(self._content)), readers)
 
-    def read(self) -> Sequences:
+    def whole_batches(self, threads: int = 1) -> Iterator[Sequences]:
+        """At least one batch, in which no sequence is split."""
         if isinstance(self._content, Sequences) and self._regions is None:
-            return self._content
-        names: list[str] = []
-        pieces: list[list[Any]] = []
-        for batch in self.batches():
-            for row, letters in enumerate(batch.sequences.letters, batch.first_row):
-                if row == len(pieces):
-                    names.append(batch.sequences.names[row - batch.first_row])
-                    pieces.append([])
-                pieces[row].append(letters)
-        whole = [b"".join(pieces.pop()) for _ in names][::-1]
-        return self._placed(Sequences(whole, names), 0, 0, batch.sequences.origin)
+            yield self._content
+            return
+        pieces: list[Any] = []  # of the sequence that goes on
+        for batch in self.batches(threads=threads):
+            letters, names = list(batch.sequences.letters), batch.sequences.names
+            pieces += letters[:1]
+            whole = len(letters) - (batch.repeated is not None)
+            if whole > 0 or batch.repeated is None:
+                letters[:1] = [b"".join(pieces)] if letters else []
+                pieces = letters[whole:]
+                sequences = Sequences(letters[:whole], names[:whole])
+                yield self._placed(sequences, batch.first_row, 0, batch.sequences.origin)
+
+    def read(self) -> Sequences:
+        batches = list(self.whole_batches())
+        if len(batches) == 1:
+            return batches[0]
+        letters = [letters for batch in batches for letters in batch.letters]
+        names = [name for batch in batches for name in batch.names]
+        return self._placed(Sequences(letters, names), 0, 0, batches[0].origin)
 
     def _join(self, fragments: Iterator[Fragment], overlap: int, origin: str) -> Iterator[Batch]:
         names: list[str] = []  # with `letters`, the end of the record that may go on
@@ -198,7 +208,14 @@ def read_sequences(sequences: SequencesLike, regions: RegionsLike | None = None)
         return source.read()
 
 
-def _fit(regions: Regions, genome: Genome) -> Regions:
+def read_from_genome(genome: Genome, regions: Regions) -> Sequences:
+    """As `read_sequences`, from a genome that is open and that the regions fit."""
+    source = Source([], regions)
+    source._genome = genome
+    return source.read()
+
+
+def fit_regions(regions: Regions, genome: Genome) -> Regions:
     limits = np.array([genome.lengths.get(chrom, -1) for chrom in regions.chroms], np.int64)
     outside = np.flatnonzero((regions.ends > limits) | (regions.starts < 0))
     if not outside.size:

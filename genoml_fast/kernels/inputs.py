@@ -1,0 +1,96 @@
+"""Checking sequences against what a kernel needs, and naming the record that fails."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast import _native
+from genoml_fast.errors import InputError, quoted, warn
+from genoml_fast.sequences.alphabet import encoding_of
+from genoml_fast.sequences.collection import Sequences
+
+Letters = list[str | bytes]
+
+
+class Needs(NamedTuple):
+    alphabet: str
+    word_length: int = 1
+    one_length: bool = False
+    rewrite: Callable[[Letters], Letters] | None = None
+
+
+class Checker:
+    """Takes batches of sequences. Use it in a `with` block, at whose end it warns once."""
+
+    def __init__(self, needs: Needs, threads: int, length: int | None = None) -> None:
+        self._needs, self._threads, self._length = needs, threads, length
+        self._seen = self._affected = self._skipped = 0
+        self._first_affected = ""
+
+    @staticmethod
+    def against(needs: Needs, support: _native.Text, threads: int) -> "Checker":
+        """For sequences that will be compared with others, whose length they may have to share."""
+        has_length = needs.one_length and len(support)
+        return Checker(needs, threads, int(support.lengths()[0]) if has_length else None)
+
+    def __enter__(self) -> "Checker":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self._affected and not failure:
+            count, length = f"{self._skipped:,}", self._needs.word_length
+            effect = f"skipped {count} {length}-mers that hold an unknown letter"
+            warn(
+                f"{effect if length > 1 else f'{count} unknown letters match nothing'}, in "
+                f"{self._affected:,} of {self._seen:,} sequences; the first is "
+                f"{self._first_affected}"
+            )
+
+    def text_of(self, sequences: Sequences) -> _native.Text:
+        """The sequences as the kernel reads them: a region is read along its own strand."""
+        _, word_length, one_length, rewrite = self._needs
+        text = _native.Text(sequences.letters)
+        windows = self._count_windows(sequences, text)
+        letters = sequences.stranded_letters()
+        if rewrite or letters is not sequences.letters:
+            text = _native.Text(rewrite(letters) if rewrite else letters)
+            windows = self._count_windows(sequences, text)
+        lengths = text.lengths()
+
+        if not windows.all():
+            index = int(windows.argmin())
+            cause = f"has {lengths[index]} letters" if lengths[index] < word_length else ""
+            cause = cause or f"has no {word_length} known letters in a row"
+            count = np.count_nonzero(windows == 0)
+            raise InputError(
+                f"{_record(sequences, index)} {cause}, and the kernel needs {word_length}"
+                + (f" ({count:,} sequences fall short)" if count > 1 else "")
+            )
+        if one_length and len(text):
+            self._length = self._length or int(lengths[0])
+            if (others := np.flatnonzero(lengths != self._length)).size:
+                raise InputError(
+                    f"{_record(sequences, others[0])} has {lengths[others[0]]} letters, but the "
+                    f"weighted-degree kernel compares positions and needs {self._length} in each"
+                )
+        if (skipped := lengths - (word_length - 1) - windows).any():
+            first = int(np.flatnonzero(skipped)[0])
+            self._first_affected = self._first_affected or _record(sequences, first)
+            self._affected += int(np.count_nonzero(skipped))
+            self._skipped += int(skipped.sum())
+        self._seen += len(text)
+        return text
+
+    def _count_windows(self, sequences: Sequences, text: _native.Text) -> NDArray[np.int64]:
+        alphabet, word_length, *_ = self._needs
+        with sequences.checking(alphabet):
+            return _native.count_known_windows(
+                text, encoding_of(alphabet), word_length, self._threads
+            )
+
+
+def _record(sequences: Sequences, index: int) -> str:
+    origin = f"{sequences.origin}: " if sequences.origin else ""
+    return f"{origin}sequence {quoted(sequences.names[index])}"
