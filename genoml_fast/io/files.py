@@ -7,7 +7,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -159,6 +159,14 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
         if error.errno and (error.filename is None or str(error.filename).endswith(".partial")):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
+
+
+def check_writable(path: FilePath) -> None:
+    """Fail now, rather than after long work, if `open_output` would."""
+    if os.fspath(path) == "-" or (os.path.exists(path) and not os.path.isdir(path)):
+        return
+    with suppress(InterruptedError), open_output(path):
+        raise InterruptedError  # so that nothing is left
 
 
 def _appending(path: FilePath) -> BinaryIO:

@@ -54,6 +54,18 @@ class Regions:
     def __repr__(self) -> str:
         return f"<Regions: {len(self)} from {self.origin}>"
 
+    def merged(self) -> "Regions":
+        """What the regions cover, sorted within each chromosome, without names or strands."""
+        ranks = {chrom: rank for rank, chrom in enumerate(dict.fromkeys(self.chroms))}
+        rows = zip(self.chroms, self.starts.tolist(), self.ends.tolist(), strict=True)
+        joined: list[list[Any]] = []
+        for chrom, start, end in sorted(rows, key=lambda row: (ranks[row[0]], row[1])):
+            if joined and joined[-1][0] == chrom and start <= joined[-1][2]:
+                joined[-1][2] = max(joined[-1][2], end)
+            else:
+                joined.append([chrom, start, end])
+        return replace(read_regions(joined, clip=self.clip), origin=self.origin)
+
 
 RegionsLike = Regions | FilePath | Iterable[Any]
 

@@ -16,7 +16,13 @@ TABLE_FORMATS: dict[str, Layout] = {
     "parquet": Parquet(),
 }
 _VALUES_AT_ONCE = 1 << 22
-_SUFFIX_FORMATS = {"": "tsv", "txt": "tsv", "tab": "tsv", "gff": "gff3", "pq": "parquet"}
+_SUFFIX_FORMATS = {
+    **dict.fromkeys(["", "txt", "tab"], "tsv"),
+    **dict.fromkeys(["bg", "bdg"], "bedgraph"),
+    "bw": "bigwig",
+    "gff": "gff3",
+    "pq": "parquet",
+}
 
 
 def choose_format(path: FilePath, name: str | None, formats: Mapping[str, object]) -> str:

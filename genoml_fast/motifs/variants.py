@@ -17,7 +17,7 @@ from genoml_fast.motifs.options import Options, ScoringKeywords
 from genoml_fast.motifs.preparation import single_use
 from genoml_fast.motifs.scanner import table_of
 from genoml_fast.motifs.search import Search
-from genoml_fast.sequences.alleles import Alleles, read_alleles
+from genoml_fast.sequences.alleles import Alleles, describe_variants, read_alleles
 from genoml_fast.sequences.source import SequencesLike, resolve
 
 if TYPE_CHECKING:
@@ -85,25 +85,16 @@ def _effects(search: Search, alleles: Alleles) -> Columns:
     changes = is_hit[2 * rows, motifs] + 2 * is_hit[2 * rows + 1, motifs] - 1
     pvalues = search.library.pvalues(np.r_[motifs, motifs], np.r_[ref, alt], search.threads)
 
-    variants = alleles.variants
     rows, motifs = rows.astype(np.uint32), motifs.astype(np.uint32)
-    starts = np.array([variant.start for variant in variants], np.int64)
-    lengths = np.array([len(variant.ref) for variant in variants], np.int64)
+    described = describe_variants(alleles.variants, rows)
 
     better = 2 * rows + ((alt > ref) | np.isnan(ref))
     offsets, minus = search.best_scorer(search.both_strands).locate(
         _native.Text(alleles.sequences.letters), alleles.spans, better, motifs, search.threads
     )
-    offsets += np.asarray(alleles.sequences.starts)[better] - starts[rows]
+    offsets += np.asarray(alleles.sequences.starts)[better] - described["start"].values
 
-    def text(field: str) -> Column:
-        return Column(rows, Labels([getattr(variant, field) for variant in variants]))
-
-    return {
-        "chrom": text("chrom"),
-        "start": Column(starts[rows]),
-        "end": Column((starts + lengths)[rows]),
-        **{field: text(field) for field in ("id", "ref", "alt")},
+    return described | {
         "motif": Column(motifs, search.ids),
         "motif_name": Column(motifs, search.names),
         "offset": Column(offsets),

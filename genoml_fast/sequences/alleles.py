@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast.errors import InputError, quoted, warn
+from genoml_fast.io.columns import Column, Columns, Labels
 from genoml_fast.io.files import FilePath, name_of
 from genoml_fast.io.vcf import Variant, read_vcf
 from genoml_fast.sequences.collection import Sequences
@@ -60,6 +61,22 @@ def read_alleles(
     if problems:
         counted = f"{len(problems)} of {len(variants)} variants"
         warn(f"skipped {counted} that do not match the genome; the first: {problems[0]}")
+
+
+def describe_variants(variants: list[Variant], rows: NDArray[np.uint32]) -> Columns:
+    """chrom, start, end, id, ref and alt, for each of `rows`."""
+    starts = np.array([variant.start for variant in variants], np.int64)
+    lengths = np.array([len(variant.ref) for variant in variants], np.int64)
+
+    def text(field: str) -> Column:
+        return Column(rows, Labels([getattr(variant, field) for variant in variants]))
+
+    return {
+        "chrom": text("chrom"),
+        "start": Column(starts[rows]),
+        "end": Column((starts + lengths)[rows]),
+        **{field: text(field) for field in ("id", "ref", "alt")},
+    }
 
 
 def _haplotypes(variant: Variant, genome: Genome, flank: int) -> tuple[int, bytes, bytes]:

@@ -1,0 +1,97 @@
+"""A trained SVM of any kind, as it is scored and saved. It needs no scikit-learn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast.errors import InputError
+from genoml_fast.kernels.base import Floats
+from genoml_fast.model_files import SavedModel
+from genoml_fast.svm.examples import Examples, SequenceExamples, Sums
+from genoml_fast.svm.sequence_model import SequenceModel
+
+_ARRAYS = ("indices", "coefficients", "intercepts", "counts", "iterations", "classes", "sigmoids")
+
+
+@dataclass(eq=False)
+class Machine:
+    """Laid out as in scikit-learn: several classes are one against one, and support vectors are
+    grouped by class. With two classes, a positive score means the second.
+    """
+
+    estimator: str
+    support: Examples
+    indices: NDArray[np.int32]  # of the support vectors among the training examples
+    coefficients: Floats
+    intercepts: Floats
+    counts: NDArray[np.int32]  # of support vectors, by class
+    iterations: NDArray[np.int64]
+    classes: NDArray[Any] | None = None
+    sigmoids: Floats | None = None  # for each score, the slope and offset of its log-odds
+    converged: bool = True
+    parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's, but for its kernel
+    attributes: dict[str, Any] = field(default_factory=dict)  # what else the estimator learned
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in fields(self)}
+
+    def scores(self, queries: Any, threads: int) -> Floats:
+        """Queries x pairs of classes, or x 1."""
+        sums = [block(queries, threads) for block in self._blocks]
+        if len(sums) == 1:
+            return sums[0] + self.intercepts
+        pairs = combinations(range(len(sums)), 2)
+        columns = [sums[first][:, second - 1] + sums[second][:, first] for first, second in pairs]
+        return np.stack(columns, axis=1) + self.intercepts
+
+    @cached_property
+    def _blocks(self) -> list[Sums]:
+        if len(self.intercepts) > 1:
+            blocks = np.split(np.arange(len(self.support)), np.cumsum(self.counts)[:-1])
+            return [self.support.take(rows).sums(self.coefficients[:, rows]) for rows in blocks]
+        if isinstance(self.support, SequenceExamples):
+            return [self.sequence_model.sums]
+        return [self.support.sums(self.coefficients)]
+
+    @cached_property
+    def sequence_model(self) -> SequenceModel:
+        if not isinstance(self.support, SequenceExamples):
+            raise InputError(
+                "this needs a model that was trained on sequences, with a string kernel"
+            )
+        if len(self.intercepts) > 1:
+            raise InputError(
+                f"this needs a model with one score, and this one has {len(self.counts)} classes; "
+                "train one class against the rest"
+            )
+        kernel, text = self.support.kernel, self.support.text
+        return SequenceModel(kernel, text, self.coefficients, float(self.intercepts[0]))
+
+    def to_saved(self) -> SavedModel:
+        support, support_arrays = self.support.to_saved()
+        arrays = {name: own for name in _ARRAYS if (own := getattr(self, name)) is not None}
+        if self.classes is not None:
+            arrays["classes"] = np.array(self.classes.tolist())  # objects would need pickle
+        description = {
+            name: getattr(self, name)
+            for name in ("estimator", "converged", "parameters", "attributes")
+        }
+        return SavedModel("svm", description | {"support": support}, {**arrays, **support_arrays})
+
+    @staticmethod
+    def from_saved(saved: SavedModel) -> Machine:
+        description = dict(saved.description)
+        support = Examples.from_saved(description.pop("support"), saved.arrays)
+        description |= {name: saved.arrays[name] for name in _ARRAYS if name in saved.arrays}
+        machine = Machine(support=support, **description)
+        groups = len(machine.counts)
+        expected = (max(1, groups - 1), len(support)), (max(1, groups * (groups - 1) // 2),)
+        if (machine.coefficients.shape, machine.intercepts.shape) != expected:
+            raise ValueError("its arrays do not fit each other")
+        return machine

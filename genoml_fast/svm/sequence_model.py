@@ -1,0 +1,173 @@
+"""A weighted sum of a string kernel over support vectors, by the quickest way that applies."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast import _native
+from genoml_fast.errors import InputError
+from genoml_fast.kernels.base import Floats, Kernel, Normalized, Sum, Weighted
+from genoml_fast.kernels.inputs import Checker
+from genoml_fast.kernels.words import WordKernel
+from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
+
+Integers = NDArray[np.int64]
+
+_CELLS_AT_ONCE = 1 << 24
+_LETTERS_AT_ONCE = 1 << 22
+_MOST_TABLES = 8
+
+
+class SequenceModel:
+    """`coefficients` is outputs x support vectors. All but `sums` is for a single output.
+
+    A linear word kernel on DNA is folded into a table of all words, once, on first use.
+    """
+
+    def __init__(
+        self, kernel: Kernel, support: _native.Text, coefficients: Floats, bias: float = 0.0
+    ) -> None:
+        self.kernel, self.support, self.coefficients, self.bias = (
+            kernel,
+            support,
+            coefficients,
+            bias,
+        )
+        self.needs = kernel.needs()
+        self._words = kernel.native() if isinstance(kernel, WordKernel) else None
+        self.is_linear_in_words = isinstance(kernel, WordKernel) and not kernel.rbf_gamma()
+        self._has_table = bool(
+            self._words and self.is_linear_in_words and _native.has_table(self._words)
+        )
+        self._score_tables: dict[int, Floats] = {}
+        self._attribution_table: NDArray[np.float32] | None = None
+        self._inner_model: SequenceModel | None = None
+
+    @cached_property
+    def usual_length(self) -> int:
+        lengths = self.support.lengths()
+        return int(np.median(lengths)) if len(lengths) else self.needs.word_length
+
+    def checker(self, threads: int) -> Checker:
+        return Checker.against(self.kernel.needs(), self.support, threads)
+
+    def sums(self, text: _native.Text, threads: int) -> Floats:
+        """Sequences x outputs, without the bias."""
+        if self._has_table:
+            words, outputs = self._word_kernel("a table"), range(len(self.coefficients))
+            tables = (self._score_table(output, threads) for output in outputs)
+            columns = [_native.score_by_table(words, table, text, threads) for table in tables]
+            return np.stack(columns, axis=1)
+        if self._parts:
+            first, second = (part.sums(text, threads) for part in self._parts)
+            return first + second
+        if isinstance(self.kernel, Weighted | Normalized):
+            sums = self._inner(self.kernel, threads).sums(text, threads)
+            if isinstance(self.kernel, Normalized):
+                sums *= self.kernel.scales(text, threads)[:, None]
+            return sums
+
+        sums = np.empty((len(text), len(self.coefficients)))
+        step = max(1, _LETTERS_AT_ONCE * len(text) // max(1, text.length))
+        if not self._prefers_masks(text):
+            step = max(32, min(step, _CELLS_AT_ONCE // max(1, len(self.support))))
+        for begin in range(0, len(text), step):
+            part = text.take(np.arange(begin, min(len(text), begin + step)))
+            sums[begin : begin + step] = self._sums_of_part(part, threads)
+        return sums
+
+    def window_sums(
+        self, text: _native.Text, sequences: Integers, offsets: Integers, width: int, threads: int
+    ) -> Floats:
+        """For windows without unknown letters, each as a sequence of its own, without the bias."""
+        if self._has_table:
+            words, table = self._word_kernel("a table"), self._score_table(0, threads)
+            return _native.score_windows_by_table(
+                words, table, text, sequences, offsets, width, threads
+            )
+        return self.sums(text.windows(sequences, offsets, width), threads)[:, 0]
+
+    def hypothetical_importance(self, text: _native.Text, threads: int) -> Floats:
+        words, weights = self._word_kernel("attributions"), self.coefficients[0]
+        if not self._has_table:
+            return _native.attribute_by_pairs(words, self.support, weights, text, threads)
+        if self._attribution_table is None:
+            self._attribution_table = _native.attribution_table(
+                words, self.support, weights, threads
+            )
+        return _native.attribute_by_table(words, self._attribution_table, text, threads)
+
+    def mutagenesis(self, text: _native.Text, threads: int) -> Floats:
+        if self._words and self._has_table:
+            return _native.mutate_by_table(
+                self._words, self._score_table(0, threads), text, threads
+            )
+        if self._words:
+            weights = self.coefficients[0]
+            return _native.mutate_by_pairs(self._words, self.support, weights, text, threads)
+        alphabet = letters_of(self.needs.alphabet).encode()
+        changes = np.zeros((len(text), len(alphabet), text.lengths().max(initial=0)))
+        for own, letters in zip(changes, text.letters(), strict=True):
+            codes = encode(letters, encoding_of(self.needs.alphabet))
+            is_new = (np.arange(len(alphabet))[:, None] != codes) & (codes < len(alphabet))
+            new, positions = np.nonzero(is_new)
+            mutants = (
+                letters[:at] + alphabet[code : code + 1] + letters[at + 1 :]
+                for code, at in zip(new.tolist(), positions.tolist(), strict=True)
+            )
+            scores = self.sums(_native.Text([letters, *mutants]), threads)[:, 0]
+            own[new, positions] = scores[1:] - scores[0]
+        return changes
+
+    def _word_kernel(self, purpose: str) -> _native.WordKernel:
+        if self._words is None:
+            raise InputError(
+                f"{purpose} need a Spectrum, Mismatch or GappedKmer kernel; mutagenesis takes any"
+            )
+        return self._words
+
+    def _score_table(self, output: int, threads: int) -> Floats:
+        if output in self._score_tables:
+            return self._score_tables[output]
+        weights = self.coefficients[output]
+        table = _native.score_table(self._word_kernel("a table"), self.support, weights, threads)
+        if len(self.coefficients) * (len(self.coefficients) + 1) <= _MOST_TABLES:
+            self._score_tables[output] = table
+        return table
+
+    @cached_property
+    def _parts(self) -> list[SequenceModel]:
+        """A sum is scored part by part, so that each part can take its own quickest way."""
+        parts = (self.kernel.first, self.kernel.second) if isinstance(self.kernel, Sum) else ()
+        return [SequenceModel(part, self.support, self.coefficients) for part in parts]
+
+    def _inner(self, kernel: Weighted | Normalized, threads: int) -> SequenceModel:
+        if self._inner_model is None:
+            support = self.support
+            factors = (
+                kernel.weight if isinstance(kernel, Weighted) else kernel.scales(support, threads)
+            )
+            self._inner_model = SequenceModel(kernel.kernel, support, self.coefficients * factors)
+        return self._inner_model
+
+    def _prefers_masks(self, text: _native.Text) -> bool:
+        if self._words is None or not self.is_linear_in_words:
+            return False
+        per_letter = _native.mask_cost_per_letter(self._words) * len(self.coefficients)
+        cost = per_letter * (text.length + self.support.length)
+        return cost < self._words.gram_cost(text, self.support)
+
+    def _sums_of_part(self, text: _native.Text, threads: int) -> Floats:
+        if self._words and self._prefers_masks(text):
+            words, support = self._words, self.support
+            weights = self.coefficients * words.scales(support, threads)
+            columns = [_native.product_by_masks(words, support, w, text, threads) for w in weights]
+            return np.stack(columns, axis=1) * words.scales(text, threads)[:, None]
+        # Not by BLAS, whose sums depend on its own number of threads.
+        sums: Floats = np.einsum(
+            "qs,os->qo", self.kernel.gram(text, self.support, threads), self.coefficients
+        )
+        return sums
