@@ -12,9 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    from genoml_fast.io.regions import Regions
     from genoml_fast.parallel import Progress
 
 Function = Callable[..., Any]
+
+TABLES = ("tsv", "csv", "parquet")
 
 _STARTED = time.monotonic()
 
@@ -55,6 +58,31 @@ threads_option = click.option(
     metavar="N",
     help="[default: the usable cores]",
 )
+
+
+def flag(name: str, help: str) -> Callable[[Function], Function]:
+    return click.option(name, is_flag=True, help=help)
+
+
+region_options = together(
+    click.option("--regions", metavar="BED", help="Only these regions of SEQUENCES."),
+    flag("--clip", "Cut regions that do not fit the genome, instead of failing."),
+)
+skip_mismatches_option = flag(
+    "--skip-mismatches", "Leave out variants whose REF is not in GENOME, instead of failing."
+)
+
+
+def given_regions(path: str | None, clip: bool) -> Regions | None:
+    from genoml_fast.io.regions import read_regions
+
+    return None if path is None else read_regions(path, clip=clip)
+
+
+def table_format(output: str, format: str | None) -> str:
+    from genoml_fast.io.table_writer import TABLE_FORMATS, choose_format
+
+    return choose_format(output, format, TABLE_FORMATS)
 
 
 def prepare(output: str, inputs: list[Any]) -> None:
@@ -103,7 +131,8 @@ def closing_line(rows: int, unit: str, output: str, settings: Mapping[str, Any])
         return None
     place = "" if output == "-" else f" in {output}"
     cost = f"{time.monotonic() - _STARTED:.1f} s"
-    return f"{rows:,} {unit}{place} ({_describe(settings, ', ')}; {cost})"
+    details = "; ".join(filter(None, [_describe(settings, ", "), cost]))
+    return f"{rows:,} {unit}{place} ({details})"
 
 
 def _describe(value: Any, separator: str = " ") -> str:

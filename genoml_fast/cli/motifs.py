@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from genoml_fast.cli.common import (
-    Function,
+    TABLES,
     closing_line,
+    flag,
+    given_regions,
     is_verbose,
     output_options,
     prepare,
     progress_bar,
+    region_options,
+    skip_mismatches_option,
+    table_format,
     threads_option,
     together,
     verbose_option,
@@ -21,12 +26,9 @@ from genoml_fast.cli.common import (
 
 if TYPE_CHECKING:
     from genoml_fast.io.columns import Columns
-    from genoml_fast.io.regions import Regions
     from genoml_fast.motifs.options import Options
     from genoml_fast.motifs.psfm import PSFM
     from genoml_fast.motifs.search import Search
-
-_TABLES = ("tsv", "csv", "parquet")
 
 
 def _parse_background(_: click.Context, __: click.Parameter, text: str) -> str | list[float]:
@@ -34,10 +36,6 @@ def _parse_background(_: click.Context, __: click.Parameter, text: str) -> str |
         return [float(part) for part in text.split(",")]
     except ValueError:
         return text
-
-
-def _flag(name: str, help: str) -> Callable[[Function], Function]:
-    return click.option(name, is_flag=True, help=help)
 
 
 _motif_options = together(
@@ -84,33 +82,29 @@ _scoring_options = together(
         show_default=True,
         help="What to do with a window that has an N.",
     ),
-    _flag("--mask-lowercase", "Treat lower-case letters as unknown."),
+    flag("--mask-lowercase", "Treat lower-case letters as unknown."),
     threads_option,
     verbose_option,
-)
-_region_options = together(
-    click.option("--regions", metavar="BED", help="Only these regions of SEQUENCES."),
-    _flag("--clip", "Cut regions that do not fit the genome, instead of failing."),
 )
 _hit_options = together(
     click.option(
         "--priors", metavar="TRACK", help="DNase or ATAC signal: bigWig, bedGraph or wig."
     ),
     click.option("--expected-sites", type=float, help="The sum of the priors.  [default: 10000]"),
-    _flag("--merge", "Join each motif's overlapping hits."),
+    flag("--merge", "Join each motif's overlapping hits."),
 )
 
 
 @click.command()
 @_motif_options
 @click.argument("sequences")
-@output_options(*_TABLES, "bed", "gff3", "fimo")
-@_region_options
+@output_options(*TABLES, "bed", "gff3", "fimo")
+@region_options
 @_scoring_options
 @_hit_options
-@_flag("--best-only", "Keep each motif's best hit in each sequence.")
-@_flag("--qvalues", "Add q-values.")
-@_flag("--matches", "Add the matched letters.")
+@flag("--best-only", "Keep each motif's best hit in each sequence.")
+@flag("--qvalues", "Add q-values.")
+@flag("--matches", "Add the matched letters.")
 def scan(
     sequences: str, output: str, format: str | None, regions: str | None, clip: bool, **given: Any
 ) -> str | None:
@@ -124,7 +118,7 @@ def scan(
     format = choose_format(output, format, HIT_FORMATS)
     with (
         progress_bar(output) as progress,
-        single_use(motifs, options, sequences, _regions(regions, clip)) as (search, source),
+        single_use(motifs, options, sequences, given_regions(regions, clip)) as (search, source),
     ):
         rows = stream_hits(search, source, output, format, progress)
     return _summary(search, rows, "hits", output)
@@ -140,8 +134,8 @@ def scan(
     show_default=True,
     help="The number of hits, whether there is one, or the best score.",
 )
-@output_options(*_TABLES)
-@_region_options
+@output_options(*TABLES)
+@region_options
 @_scoring_options
 @_hit_options
 def matrix(
@@ -158,10 +152,10 @@ def matrix(
     from genoml_fast.motifs.matrices import matrix_columns
     from genoml_fast.motifs.preparation import single_use
 
-    format = _table_format(output, format)
+    format = table_format(output, format)
     with (
         progress_bar(output) as progress,
-        single_use(motifs, options, sequences, _regions(regions, clip)) as (search, source),
+        single_use(motifs, options, sequences, given_regions(regions, clip)) as (search, source),
     ):
         return _write(search, matrix_columns(search, source, value, progress), output, format)
 
@@ -172,8 +166,8 @@ def matrix(
 @click.option("--controls", metavar="FASTA", help="[default: dinucleotide shuffles]")
 @click.option("--control-regions", metavar="BED", help="Controls as regions of the same genome.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For shuffles.")
-@output_options(*_TABLES)
-@_region_options
+@output_options(*TABLES)
+@region_options
 @_scoring_options
 def enrich(
     sequences: str,
@@ -190,10 +184,10 @@ def enrich(
     motifs, options = _load(given, output, sequences, regions, controls, control_regions)
     from genoml_fast.motifs.enriched import enrichment_columns, read_sets
 
-    format = _table_format(output, format)
+    format = table_format(output, format)
     with progress_bar(output):
         sets = read_sets(
-            sequences, _regions(regions, clip), controls, _regions(control_regions, clip)
+            sequences, given_regions(regions, clip), controls, given_regions(control_regions, clip)
         )
         search, columns = enrichment_columns(motifs, options, *sets, seed)
     return _write(search, [columns], output, format)
@@ -203,8 +197,8 @@ def enrich(
 @_motif_options
 @click.argument("genome")
 @click.argument("vcf")
-@_flag("--skip-mismatches", "Leave out variants whose REF is not in GENOME, instead of failing.")
-@output_options(*_TABLES)
+@skip_mismatches_option
+@output_options(*TABLES)
 @_scoring_options
 def variants(
     genome: str, vcf: str, skip_mismatches: bool, output: str, format: str | None, **given: Any
@@ -213,7 +207,7 @@ def variants(
     motifs, options = _load(given, output, genome, vcf)
     from genoml_fast.motifs.variants import variant_columns
 
-    format = _table_format(output, format)
+    format = table_format(output, format)
     with progress_bar(output):
         search, chunks = variant_columns(motifs, options, genome, vcf, skip_mismatches)
         return _write(search, chunks, output, format)
@@ -254,18 +248,6 @@ def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[list
 
     options = Options(**given)
     return read_motifs(path, select=chosen or None, **hints), options
-
-
-def _regions(path: str | None, clip: bool) -> Regions | None:
-    from genoml_fast.io.regions import read_regions
-
-    return None if path is None else read_regions(path, clip=clip)
-
-
-def _table_format(output: str, format: str | None) -> str:
-    from genoml_fast.io.table_writer import TABLE_FORMATS, choose_format
-
-    return choose_format(output, format, TABLE_FORMATS)
 
 
 def _write(search: Search, chunks: Iterable[Columns], output: str, format: str) -> str | None:
