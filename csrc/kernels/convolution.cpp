@@ -45,7 +45,9 @@ std::vector<double> eigenvalues(const std::vector<double>& worths, size_t length
 }  // namespace
 
 double convolution_cost(const WordKernel& kernel, const Text& text) {
-  return 2e4 + 2.5 * table_size(kernel) + 0.8 * (kernel.strands() + 1) * text.length();
+  // Short words repeat within a sequence, and each addition to a sum waits for the last.
+  const double per_word = kernel.length < 7 ? 3 : 1;
+  return 2e4 + 2.5 * table_size(kernel) + per_word * (kernel.strands() + 1) * text.length();
 }
 
 Convolution::Convolution(const WordKernel& kernel, const Text& text, const Parallel& parallel)

@@ -19,7 +19,6 @@ from genoml_fast.parallel import thread_count
 
 SOLVERS = ("auto", "smo", "gradient")
 
-_USUAL_PRODUCTS = 100
 _MOST_PRODUCTS = 100_000
 _SMO_COST_PER_ENTRY = 2  # nanoseconds, as are the other costs
 _COST_OF_STREAMING = 6  # rows come without symmetry, and more than once
@@ -155,7 +154,8 @@ class SequenceSolver:
             gram_cost *= _COST_OF_STREAMING * problems
         smo_cost = gram_cost + _SMO_COST_PER_ENTRY * len(text) ** 2 * problems
         products = np.ceil(smo_cost / _native.convolution_cost(native, text))
-        return float(products) if products >= _USUAL_PRODUCTS * problems else 0
+        usually_needed = 10 + len(text) ** 0.5
+        return float(products) if products >= usually_needed * problems else 0
 
     @cached_property
     def _convolution(self) -> _native.Convolution:
