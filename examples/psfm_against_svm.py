@@ -3,8 +3,8 @@
 python examples/psfm_against_svm.py [SIMULATIONS]
 
 After Figure 3 of Libbrecht and Noble, Nat Rev Genet 16:321 (2015). Sites of width 19 are drawn from
-a PSFM, and non-sites from a uniform background. The paper does not give its PSFM, so each simulation
-draws one, with columns from a flat Dirichlet distribution.
+a PSFM, and non-sites from a uniform background. The paper does not give its PSFM, so each
+simulation draws one, with columns from a flat Dirichlet distribution.
 """
 
 import sys

@@ -32,4 +32,4 @@ def test_splice_sites(rng, write):
 def test_psfm_against_svm():
     _, first, *_, last = (line.split("\t")[1:] for line in run("psfm_against_svm.py", "5"))
     for few, many in zip(first, last, strict=True):
-        assert float(few.split()[0]) < 0.9 < float(many.split()[0])
+        assert float(few.split()[0]) < 0.85 < float(many.split()[0])
