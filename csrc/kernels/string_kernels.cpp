@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/cancellation.h"
 #include "common/simd.h"
 
 namespace genoml::GENOML_TARGET {
@@ -165,6 +166,7 @@ Number align(const uint8_t* x, size_t x_length, const double* profile, size_t y_
   for (size_t column = 0; column < y_length; ++column) above[column] = {zero, zero, zero};
   Number total = one;
   for (size_t row = 0; row < x_length; ++row) {
+    if (row % 64 == 0) poll_cancellation();
     const double* factors = profile + x[row] * y_length * kAlignmentLanes;
     Number diagonal = zero, skipping_y = zero;
     for (size_t column = 0; column < y_length; ++column) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "common/cancellation.h"
+
 namespace genoml {
 
 static_assert(kShortLanes == kBlockColumns);
@@ -42,6 +44,7 @@ class WeightedDegreeKernel::Block : public ColumnBlock {
     const auto add = kernel_.simd.add_match_runs;
     add(x, letters_.data(), length_, degree, unit, sums);
     for (size_t shift = 1; shift <= kernel_.shift_ && shift < length_; ++shift) {
+      if (shift % 64 == 0) poll_cancellation();
       const double weight = unit / (2 * (shift + 1));
       add(x + shift, letters_.data(), length_ - shift, degree, weight, sums);
       add(x, letters_.data() + shift * kShortLanes, length_ - shift, degree, weight, sums);

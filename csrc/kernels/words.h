@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "common/cancellation.h"
 #include "kernels/word_kernel.h"
 
 namespace genoml {
@@ -107,6 +108,7 @@ class PairFinder {
       ptrdiff_t begin = std::max({ptrdiff_t{0}, -high, (sums.low - high) / 2});
       for (; begin < end; begin += kStripRows) {
         const size_t rows = std::min<size_t>(kStripRows, end - begin);
+        if (++strips_ % 256 == 0) poll_cancellation();
         for (size_t some = std::min(left_to_prefetch_, 1 + rows * width / 220); some > 0; --some) {
           __builtin_prefetch(table_ + *to_prefetch_++, 0, 2);
           --left_to_prefetch_;
@@ -131,7 +133,7 @@ class PairFinder {
   Buffer<NearPair> found_;
   const double* table_ = nullptr;
   const uint64_t* to_prefetch_ = nullptr;
-  size_t left_to_prefetch_ = 0;
+  size_t left_to_prefetch_ = 0, strips_ = 0;
 };
 
 }  // namespace genoml

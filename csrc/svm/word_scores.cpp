@@ -109,7 +109,7 @@ std::vector<double> score_windows_by_table(const WordKernel& kernel, const doubl
   runs.push_back(offsets.size());
 
   std::vector<double> scores(offsets.size());
-  const size_t grain = 1 + 256 * run_count / (offsets.size() + 1);
+  const size_t grain = 1 + 2 * kLettersPerTask / width * run_count / (offsets.size() + 1);
   parallel.run_ranges(run_count, grain, [&](size_t begin, size_t end, size_t) {
     TableScorer scorer(kernel, table, text);
     for (size_t run = begin; run < end; ++run) {
