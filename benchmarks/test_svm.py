@@ -100,7 +100,7 @@ def test_training_command(
 ):
     files = fasta_files(*classes_of("nanog_train"))
     taken = our_seconds(
-        lambda: command("svm", "train", *files, "-t", 1, "-o", tmp_path / "model"), 1
+        lambda: command("svm", "train", *files, "--threads", 1, "-o", tmp_path / "model"), 1
     )
     compare("Command, train on 9,704", taken, {"gkmsvm-lite": peer_training_seconds})
 
@@ -117,7 +117,7 @@ def test_training_on_100000(
         any(site in own for site in ("GATAAG", "CTTATC", "TGACTCA", "TGAGTCA")) for own in pieces
     ]
     is_positive = has_site ^ (random.random(len(pieces)) < 0.15)
-    line = "svm", "train", *fasta_files(pieces[is_positive], pieces[~is_positive]), "-t", 1
+    line = "svm", "train", *fasta_files(pieces[is_positive], pieces[~is_positive]), "--threads", 1
     peaks = []
     taken = our_seconds(lambda: peaks.append(peak_megabytes(*line, "-o", tmp_path / "model")), 1)
     assert gf.load(tmp_path / "model").fit_status_ == 0
@@ -227,7 +227,7 @@ def vector_peers():
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_rbf(dtype, our_seconds, seconds, vectors, vector_peers, compare):
     X, y, others = (part.astype(dtype) for part in vectors)
-    model = SVC(n_jobs=1)
+    model = SVC(cache_size=2000, n_jobs=1)
     fits = {
         name: seconds(lambda peer=peer: peer.fit(X, y), 2) for name, peer in vector_peers.items()
     }

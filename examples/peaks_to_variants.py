@@ -16,11 +16,11 @@ DATA = Path(__file__).parent / "data"
 def main(peaks: Path, genome: Path, vcf: Path) -> None:
     positives = gf.read_sequences(genome, peaks)
     negatives = gf.read_sequences(genome, gf.matched_regions(peaks, genome))
-    sequences = [*positives, *negatives]
+    sequences = positives + negatives
     labels = [1] * len(positives) + [0] * len(negatives)
 
     model = SVC(GappedKmer())
-    # With peaks on many chromosomes, also pass groups=positives.chroms + negatives.chroms.
+    # With peaks on many chromosomes, also pass groups=sequences.chroms.
     print(f"Cross-validated AUROC: {cross_validate(model, sequences, labels)['auroc'].mean():.2f}")
 
     model.fit(sequences, labels)

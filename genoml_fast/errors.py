@@ -53,9 +53,10 @@ def check_number(
         number = float(value)
         if math.isfinite(number) and least <= number <= most and not (above and number == least):
             return
+    shown = repr(value)[:60]
     bounds = f" {'above' if above else 'from'} {least:g}" if math.isfinite(least) else ""
     bounds += f" up to {most:g}" if math.isfinite(most) else ""
-    raise InputError(f"{name} must be a {'whole ' if whole else ''}number{bounds}, not {value!r}")
+    raise InputError(f"{name} must be a {'whole ' if whole else ''}number{bounds}, not {shown}")
 
 
 def some_of(items: Collection[str], most: int = 3) -> str:

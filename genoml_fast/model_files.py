@@ -51,7 +51,8 @@ def reading_model(path: FilePath) -> Iterator[SavedModel]:
     with open_input(path) as file:
         content = file.stream.read()
     if not content.startswith(ZIP_MAGIC):
-        raise format_error(path, "expected a model that genoml-fast saved")
+        hint = "; read LS-GKM's with svm.read_lsgkm" if b"svm_type" in content[:100] else ""
+        raise format_error(path, f"expected a model that genoml-fast saved{hint}")
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             arrays = dict(archive)

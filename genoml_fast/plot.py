@@ -77,6 +77,8 @@ def attribution_logo(
     end: int | None = None,
 ) -> Axes:
     """Draw positions `start` to `end` of one sequence, each letter as tall as its importance."""
+    if not isinstance(attributions, Attributions):
+        raise InputError('expected what explain returns; try explain(X, method="mutagenesis")')
     check_number("index", index, 0, len(attributions.names) - 1, whole=True)
     length = int(attributions.lengths[index])
     check_number("start", start, 0, length - 1, whole=True)

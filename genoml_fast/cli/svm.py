@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -26,7 +26,7 @@ from genoml_fast.cli.svm_training import train
 
 if TYPE_CHECKING:
     from genoml_fast.io.columns import Columns
-    from genoml_fast.svm.sequence_model import SequenceModel
+    from genoml_fast.svm.machine import Machine
 
 _model_options = together(
     click.argument("model"),
@@ -50,26 +50,27 @@ def svm() -> None:
 @svm.command()
 @_model_options
 @click.argument("sequences")
+@flag("--skip-short", "Leave out sequences with no usable word, instead of failing.")
 @output_options(*TABLES)
 @region_options
 def predict(
-    sequences: str, output: str, format: str | None, regions: str | None, clip: bool, **given: Any
+    sequences: str,
+    skip_short: bool,
+    output: str,
+    format: str | None,
+    regions: str | None,
+    clip: bool,
+    **given: Any,
 ) -> str | None:
     """Score each of SEQUENCES. A positive score means the positive class."""
-    model, threads = _load(given, output, sequences, regions)
-    from genoml_fast.io.columns import Column, text_column
+    machine, threads = _load(given, output, sequences, regions)
     from genoml_fast.sequences.source import Source
+    from genoml_fast.svm.predictions import prediction_columns
 
-    def chunks() -> Iterator[Columns]:
-        with (
-            Source(sequences, given_regions(regions, clip)) as source,
-            model.checker(threads) as checker,
-        ):
-            for batch in source.whole_batches(threads):
-                scores = model.sums(checker.text_of(batch), threads)[:, 0] + model.bias
-                yield {"name": text_column(batch.names), "score": Column(scores)}
-
-    return _write(chunks(), output, format, threads)
+    with Source(sequences, given_regions(regions, clip)) as source:
+        return _write(
+            prediction_columns(machine, source, skip_short, threads), output, format, threads
+        )
 
 
 @svm.command()
@@ -81,7 +82,9 @@ def predict(
     "--threshold", type=float, help="Join the windows above it into peaks.  [default for BED: 0]"
 )
 @click.option(
-    "--strand", type=click.Choice(["+", "-"]), default="+", help="For a model of one strand."
+    "--strand",
+    type=click.Choice(["+", "-"]),
+    help="For a model of one strand.  [default: each region's, or +]",
 )
 @output_options(*TABLES, "bigwig", "bedgraph", "bed")
 @region_options
@@ -98,10 +101,10 @@ def scan(
     **given: Any,
 ) -> str | None:
     """Slide a window along SEQUENCES, into a table, a track or BED peaks."""
-    model, threads = _load(given, output, sequences, regions)
+    machine, threads = _load(given, output, sequences, regions)
     from genoml_fast.svm.scanning import Scan, write_scan
 
-    sliding = Scan.of(model, window, step, strand, threads)
+    sliding = Scan.of(machine.sequence_model, window, step, strand, threads)
     with progress_bar(output) as progress:
         rows = write_scan(
             sliding, sequences, given_regions(regions, clip), output, format, threshold, progress
@@ -177,9 +180,7 @@ def explain(
         prepare(extra, inputs)
     if one_hot == output or output == logo or (logo and logo == one_hot):
         raise click.UsageError("each output needs a file of its own")
-    if logo and value == "mutagenesis":
-        raise click.UsageError("--logo draws attributions, not mutagenesis")
-    model, threads = _load(given, output, sequences, regions)
+    machine, threads = _load(given, output, sequences, regions)
     from genoml_fast.io.table_writer import TABLE_FORMATS, choose_format
     from genoml_fast.model_files import write_arrays
     from genoml_fast.sequences.source import read_sequences
@@ -190,21 +191,22 @@ def explain(
         from genoml_fast import plot
 
         plot.picture_format(logo)
+    model = machine.sequence_model
     with progress_bar(output):
-        read, alphabet = (
-            read_sequences(sequences, given_regions(regions, clip)),
-            model.needs.alphabet,
-        )
-        text = attributions.checked_text(model, read, threads)
+        read = read_sequences(sequences, given_regions(regions, clip))
+        text, alphabet = attributions.checked_text(model, read, threads), model.needs.alphabet
         if value == "mutagenesis":
             values = model.mutagenesis(text, threads)
+            found = attributions.attributions_of(
+                read.names, text, alphabet, attributions.centred(values)
+            )
         else:
-            found = attributions.explain(model, read.names, text, threads)
+            found = attributions.explain(model, read.names, text, "gkmexplain", threads)
             values = getattr(found, value)
         if logo:
             plot.save_attribution_logos(found, logo)
         if one_hot:
-            write_arrays({"arr_0": attributions.one_hot(text, alphabet)}, one_hot)
+            write_arrays({"arr_0": found.one_hot}, one_hot)
         if format == "npz":
             write_arrays({"arr_0": values}, output)
             return closing_line(len(read), "sequences", output, {"value": value})
@@ -215,24 +217,28 @@ def explain(
 @svm.command()
 @_model_options
 @click.option("--top", type=int, metavar="N", help="[default: all, which is a deltaSVM file]")
-@click.option("--length", type=int, help="Of the words of a wd model.  [default: 6]")
+@click.option(
+    "--length", type=int, help="Of the words of a wd model.  [default: its degree, up to 6]"
+)
 @output_options(*TABLES)
 def kmers(
     top: int | None, length: int | None, output: str, format: str | None, **given: Any
 ) -> str | None:
     """List the k-mers with their weights, highest first."""
-    model, threads = _load(given, output)
+    machine, threads = _load(given, output)
     from genoml_fast.svm.kmers import kmer_columns
 
-    return _write([kmer_columns(model, top, length, threads)], output, format, threads)
+    return _write(
+        [kmer_columns(machine.sequence_model, top, length, threads)], output, format, threads
+    )
 
 
-def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[SequenceModel, int]:
+def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[Machine, int]:
     prepare(output, [given["model"], *inputs])
     from genoml_fast.parallel import thread_count
-    from genoml_fast.svm.opening import open_model
+    from genoml_fast.svm.opening import open_machine
 
-    return open_model(given["model"], given["compatible"]), thread_count(given["n_jobs"])
+    return open_machine(given["model"], given["compatible"]), thread_count(given["n_jobs"])
 
 
 def _write(

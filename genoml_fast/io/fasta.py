@@ -11,6 +11,7 @@ from genoml_fast.io.files import FilePath, format_error, open_input
 
 FRAGMENT_BYTES = 1 << 20
 _NEWLINE = ord("\n")
+_BED = re.compile(rb"\S+\s+\d+\s+\d+\s")
 _COMMENTS = re.compile(rb"(?:\s+|[;#][^\r\n]*)*+")
 
 
@@ -50,5 +51,6 @@ def _from_first_header(path: FilePath, chunk: bytes) -> bytes:
         raise format_error(path, "expected FASTA, but the file holds no sequence")
     if not chunk.startswith(b">"):
         found = quoted(chunk[:200].splitlines()[0].decode())
-        raise format_error(path, f"expected FASTA, which begins with '>', but found {found}")
+        hint = "; BED goes with a genome, as its regions" if _BED.match(chunk) else ""
+        raise format_error(path, f"expected FASTA, which begins with '>', but found {found}{hint}")
     return chunk

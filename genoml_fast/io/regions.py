@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,11 @@ class Regions:
 
     def __repr__(self) -> str:
         return f"<Regions: {len(self)} from {self.origin}>"
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Regions":
+        chroms, names = (list(compress(own, chosen)) for own in (self.chroms, self.names))
+        arrays = {name: getattr(self, name)[chosen] for name in ("starts", "ends", "minus")}
+        return replace(self, chroms=chroms, names=names, **arrays)
 
     def merged(self) -> "Regions":
         """What the regions cover, sorted within each chromosome, without names or strands."""

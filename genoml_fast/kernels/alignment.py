@@ -1,6 +1,7 @@
 """The local-alignment kernel."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,7 +38,7 @@ _BLOSUM62 = """
 _MATCH, _MISMATCH, _UNKNOWN = 2.0, -5.0, -1.0
 
 
-@dataclass
+@dataclass(eq=False)
 class LocalAlignment(CoreKernel):
     """log(sum of exp(beta * score) over all local alignments) / beta (Saigo et al. 2004).
 
@@ -51,6 +52,12 @@ class LocalAlignment(CoreKernel):
     gap_extend: float = 1.0
     scores: ArrayLike | None = field(default=None, kw_only=True)
     alphabet: str = field(default="protein", kw_only=True)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LocalAlignment) and self.describe() == other.describe()
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"scores": np.asarray(self.scores).tolist()}
 
     def needs(self) -> Needs:
         needs = super().needs()

@@ -104,6 +104,15 @@ class Kernel(ABC):
     def feature_map(self, x: _native.Text) -> csr_array:
         raise InputError(f"{self!r} has no sparse feature map; use its Gram matrix")
 
+    def leaves(self) -> list[CoreKernel]:
+        """The kernels that this one is made of, or itself."""
+        parts = [own for own in self.get_params(False).values() if isinstance(own, Kernel)]
+        return (
+            [self]
+            if isinstance(self, CoreKernel)
+            else [leaf for own in parts for leaf in own.leaves()]
+        )
+
     def matrices_needed(self) -> int:
         """How many matrices of its result's size `gram` holds at once."""
         return 1
@@ -173,7 +182,7 @@ class _Pair(Kernel):
         first, second = _needs_of(self.first), _needs_of(self.second)
         if (first.alphabet == "protein") != (second.alphabet == "protein"):
             raise InputError("a protein kernel cannot be combined with one for DNA or RNA")
-        if first.rewrite is not second.rewrite:
+        if first.compatible != second.compatible:
             raise InputError("a kernel with compatible=True combines only with another such")
         return first._replace(
             word_length=max(first.word_length, second.word_length),

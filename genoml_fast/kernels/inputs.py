@@ -1,6 +1,6 @@
 """Checking sequences against what a kernel needs, and naming the record that fails."""
 
-from collections.abc import Callable
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +8,29 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, quoted, warn
-from genoml_fast.sequences.alphabet import encoding_of
+from genoml_fast.sequences.alphabet import as_bytes, encoding_of
 from genoml_fast.sequences.collection import Sequences
 
 Letters = list[str | bytes]
+
+LSGKM_LONGEST = 2047
+_LSGKM_LETTERS = bytes(byte & ~0x20 if byte in b"ACGTacgt" else ord("A") for byte in range(256))
+_NUCLEOTIDES = re.compile(rb"[ACGTUN]{50,}", re.IGNORECASE)
 
 
 class Needs(NamedTuple):
     alphabet: str
     word_length: int = 1
     one_length: bool = False
-    rewrite: Callable[[Letters], Letters] | None = None
+    compatible: bool = False
+
+    def read(self, letters: Letters, longest: int | None = LSGKM_LONGEST) -> Letters:
+        """The letters themselves or, to be compatible, those that LS-GKM would see."""
+        return as_lsgkm_reads(letters, longest) if self.compatible else letters
+
+
+def as_lsgkm_reads(letters: Letters, longest: int | None = LSGKM_LONGEST) -> Letters:
+    return [as_bytes(own)[:longest].translate(_LSGKM_LETTERS) for own in letters]
 
 
 class Checker:
@@ -48,14 +60,18 @@ class Checker:
                 f"{self._first_affected}"
             )
 
+    def usable(self, sequences: Sequences) -> NDArray[np.bool_]:
+        """Which sequences have a word that the kernel can read."""
+        return self._count_windows(sequences, _native.Text(self._needs.read(sequences.letters))) > 0
+
     def text_of(self, sequences: Sequences) -> _native.Text:
         """The sequences as the kernel reads them: a region is read along its own strand."""
-        _, word_length, one_length, rewrite = self._needs
+        alphabet, word_length, one_length, _ = self._needs
         text = _native.Text(sequences.letters)
         windows = self._count_windows(sequences, text)
-        letters = sequences.stranded_letters()
-        if rewrite or letters is not sequences.letters:
-            text = _native.Text(rewrite(letters) if rewrite else letters)
+        letters = self._needs.read(sequences.stranded_letters())
+        if letters is not sequences.letters:
+            text = _native.Text(letters)
             windows = self._count_windows(sequences, text)
         lengths = text.lengths()
 
@@ -80,12 +96,16 @@ class Checker:
             self._first_affected = self._first_affected or _record(sequences, first)
             self._affected += int(np.count_nonzero(skipped))
             self._skipped += int(skipped.sum())
+        is_first_protein = alphabet == "protein" and not self._seen and letters
+        if is_first_protein and all(_NUCLEOTIDES.fullmatch(as_bytes(own)) for own in letters[:10]):
+            warn(f"{_record(sequences, 0)} looks like DNA, but the kernel is for protein")
         self._seen += len(text)
         return text
 
     def _count_windows(self, sequences: Sequences, text: _native.Text) -> NDArray[np.int64]:
         alphabet, word_length, *_ = self._needs
-        with sequences.checking(alphabet):
+        advice = "; for proteins, train with that alphabet" if alphabet != "protein" else ""
+        with sequences.checking(alphabet, advice):
             return _native.count_known_windows(
                 text, encoding_of(alphabet), word_length, self._threads
             )

@@ -16,15 +16,14 @@ from genoml_fast import _native
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.kernels import features
 from genoml_fast.kernels.base import CoreKernel
-from genoml_fast.kernels.inputs import Letters, Needs
+from genoml_fast.kernels.inputs import Needs
 from genoml_fast.memory import check_fits
-from genoml_fast.sequences.alphabet import LETTERS, as_bytes
+from genoml_fast.sequences.alphabet import LETTERS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-LSGKM_LONGEST = 2047
-_LSGKM_LETTERS = bytes(byte & ~0x20 if byte in b"ACGTacgt" else ord("A") for byte in range(256))
+RBF_TYPES, CENTRED_TYPES = (3, 5, 6), (4, 5)
 _CHEAPEST = _native.GramMethod.__members__["cheapest"]
 
 
@@ -154,7 +153,7 @@ class GappedKmer(WordKernel):
             raise InputError(f"kernel_type {self.kernel_type} is defined only with normalize=True")
         if self.compatible and self.alphabet != "dna":
             raise InputError("compatible=True is for DNA, as LS-GKM is")
-        return needs._replace(rewrite=as_lsgkm_reads if self.compatible else None)
+        return needs._replace(compatible=bool(self.compatible))
 
     def worths(self) -> list[float]:
         length, k, size = int(self.l), int(self.k), len(LETTERS[self.alphabet])
@@ -163,10 +162,10 @@ class GappedKmer(WordKernel):
         return _estimated_worths(length, k, size, self.kernel_type != 1)[: self.d + 1]
 
     def centre_weights(self) -> tuple[int, float]:
-        return (self.M, self.H) if self.kernel_type in (4, 5) else (1, 1.0)
+        return (self.M, self.H) if self.kernel_type in CENTRED_TYPES else (1, 1.0)
 
     def rbf_gamma(self) -> float:
-        return self.gamma if self.kernel_type in (3, 5, 6) else 0.0
+        return self.gamma if self.kernel_type in RBF_TYPES else 0.0
 
     def feature_map(self, x: _native.Text) -> csr_array:
         if self.kernel_type != 0 or self.d != self.l - self.k:
@@ -184,10 +183,6 @@ class GappedKmer(WordKernel):
             for kept in combinations(range(self.l), self.k)
         )
         return features.finish(self, x, blocks)
-
-
-def as_lsgkm_reads(letters: Letters) -> Letters:
-    return [as_bytes(own)[:LSGKM_LONGEST].translate(_LSGKM_LETTERS) for own in letters]
 
 
 def _word_counts(kernel: WordKernel, text: _native.Text) -> csr_array:

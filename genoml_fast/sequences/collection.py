@@ -68,6 +68,19 @@ class Sequences:
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
 
+    def __add__(self, other: Sequences) -> Sequences:
+        """Both, with their names, and their places if both have them."""
+        if not isinstance(other, Sequences):
+            return NotImplemented
+        both = Sequences(self.letters + other.letters, self.names + other.names)
+        if self.chroms is not None and other.chroms is not None:
+            both.chroms, both.starts = self.chroms + other.chroms, np.r_[self.starts, other.starts]
+        strands = (
+            np.zeros(len(own), bool) if own.minus is None else own.minus for own in (self, other)
+        )
+        both.minus = np.concatenate(list(strands))
+        return both
+
     def __repr__(self) -> str:
         return f"<Sequences: {len(self)} with {self.lengths.sum()} letters>"
 
@@ -101,7 +114,7 @@ class Sequences:
         return (self.chroms or self.names)[index], start
 
     @contextmanager
-    def checking(self, alphabet: str) -> Iterator[None]:
+    def checking(self, alphabet: str, advice: str = "") -> Iterator[None]:
         """Around a call to the core: puts its complaint about a character in the user's terms."""
         try:
             yield
@@ -112,6 +125,7 @@ class Sequences:
             raise InputError(
                 f"{f'{self.origin}: ' if self.origin else ''}sequence {quoted(name)} has {letter} "
                 f"at position {start + offset + 1}, which is not {_ALPHABET_NAMES[alphabet]}"
+                + (advice if letter[1].isalpha() and byte < 128 else "")
             ) from None
 
 

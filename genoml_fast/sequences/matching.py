@@ -138,7 +138,9 @@ def _draw(
     known = np.maximum(1, lengths - chromosome.count(_UNKNOWN, starts, ends))
     gc, repeats = (chromosome.count(kind, starts, ends) / known for kind in (_GC, _REPEAT))
     best, distances = np.full(len(starts), -1), np.full(len(starts), np.inf)
-    is_open = lengths > 0
+    # No more are sought than could fit, first copies first.
+    by_copy = np.cumsum(lengths.reshape(-1, ratio).T).reshape(ratio, -1).T.ravel()
+    is_open = (lengths > 0) & (by_copy <= chromosome.length)
 
     for number, draws in enumerate(_DRAWS, 1):
         waiting = np.flatnonzero(is_open)

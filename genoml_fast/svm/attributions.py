@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.errors import check_choice
 from genoml_fast.io.columns import Column, Columns, Labels
 from genoml_fast.kernels.base import Floats
+from genoml_fast.kernels.inputs import Checker
 from genoml_fast.memory import check_fits
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 from genoml_fast.sequences.collection import Sequences
@@ -34,7 +36,7 @@ class Attributions:
 
 
 def checked_text(model: SequenceModel, sequences: Sequences, threads: int) -> _native.Text:
-    with model.checker(threads) as checker:
+    with Checker.against(model.needs, model.support, threads) as checker:
         text = checker.text_of(sequences)
     shape = len(text), len(letters_of(model.needs.alphabet)), int(text.lengths().max(initial=0))
     check_fits(
@@ -46,9 +48,25 @@ def checked_text(model: SequenceModel, sequences: Sequences, threads: int) -> _n
 
 
 def explain(
-    model: SequenceModel, names: list[str], text: _native.Text, threads: int
+    model: SequenceModel, names: list[str], text: _native.Text, method: str, threads: int
 ) -> Attributions:
-    values, alphabet = model.hypothetical_importance(text, threads), model.needs.alphabet
+    check_choice("method", method, ("gkmexplain", "mutagenesis"))
+    if method == "gkmexplain":
+        values = model.hypothetical_importance(text, threads)
+    else:
+        values = centred(model.mutagenesis(text, threads))
+    return attributions_of(names, text, model.needs.alphabet, values)
+
+
+def centred(changes: Floats) -> Floats:
+    """How much better each letter is than the average letter at its position."""
+    values: Floats = changes - changes.mean(axis=1, keepdims=True)
+    return values
+
+
+def attributions_of(
+    names: list[str], text: _native.Text, alphabet: str, values: Floats
+) -> Attributions:
     return Attributions(names, alphabet, text.lengths(), one_hot(text, alphabet), values)
 
 

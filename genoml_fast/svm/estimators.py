@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from copy import deepcopy
 from dataclasses import replace
-from itertools import combinations
 from numbers import Integral
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from genoml_fast.kernels.base import Floats, Kernel
 from genoml_fast.kernels.inputs import Checker
 from genoml_fast.model_files import write_model
 from genoml_fast.parallel import thread_count
+from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import read_sequences
 from genoml_fast.svm import lsgkm, training
 from genoml_fast.svm.calibration import class_probabilities
@@ -40,6 +42,7 @@ from genoml_fast.svm.machine import Machine
 from genoml_fast.svm.sequence_methods import SequenceMethods
 from genoml_fast.svm.solvers import SolverSettings
 
+_SEQUENCE = re.compile("[ACGTUNacgtun]{20,}")
 _SAVED_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "class_weight_")
 
 
@@ -139,6 +142,8 @@ class BaseSVM(SequenceMethods, BaseEstimator):  # type: ignore[misc]
     def _examples(self, X: Any, sample_weight: Any, threads: int) -> tuple[Examples, Floats]:
         """The training examples and their weights."""
         examples: Examples
+        if isinstance(self.kernel, type):
+            raise InputError(f"kernel is a class; add parentheses: {self.kernel.__name__}()")
         if callable(self.kernel):
             for name in ("n_features_in_", "feature_names_in_"):
                 self.__dict__.pop(name, None)
@@ -253,14 +258,13 @@ class SVC(ClassifierMixin, BaseSVM):  # type: ignore[misc]
         scores = self._scores(X)
         if scores.shape[1] == 1:
             return scores[:, 0]
-        return scores if self.decision_function_shape == "ovo" else self._votes(scores, True)
+        return (
+            scores if self.decision_function_shape == "ovo" else self._fitted().votes(scores, True)
+        )
 
     def predict(self, X: Any) -> NDArray[Any]:
         scores = self._scores(X)
-        if scores.shape[1] == 1:
-            return self.classes_[(scores[:, 0] > 0).astype(np.intp)]
-        winners: Rows = self._votes(scores, self.break_ties).argmax(axis=1)
-        return self.classes_[winners]
+        return self.classes_[self._fitted().winners(scores, self.break_ties)]
 
     def _has_probabilities(self) -> bool:
         if not self.probability:
@@ -297,18 +301,6 @@ class SVC(ClassifierMixin, BaseSVM):  # type: ignore[misc]
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise InputError(f"class weights must be above 0, not {self.class_weight!r}")
         return np.asarray(weights, float)
-
-    def _votes(self, scores: Floats, breaking_ties: bool) -> Floats:
-        """The pairs that each class wins, and if asked, less than half a vote for its margins."""
-        votes, margins = np.zeros((2, len(scores), len(self.classes_)))
-        pairs = combinations(range(len(self.classes_)), 2)
-        for score, (first, second) in zip(scores.T, pairs, strict=True):
-            votes[:, first] += score > 0
-            votes[:, second] += score <= 0
-            margins[:, first] += score
-            margins[:, second] -= score
-        totals: Floats = votes + margins / (3 * (abs(margins) + 1)) if breaking_ties else votes
-        return totals
 
 
 class SVR(RegressorMixin, BaseSVM):  # type: ignore[misc]
@@ -450,6 +442,11 @@ def _targets(estimator: BaseSVM, y: Any, count: int, dtype: type | None) -> NDAr
     if y is None:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None")
+    first = next(iter(y), None) if isinstance(y, list) else None
+    if isinstance(y, Sequences | str | PathLike) or _SEQUENCE.fullmatch(str(first)):
+        raise InputError(
+            "y must be a label or value for each sequence of X: fit(pos + neg, labels)"
+        )
     if not (isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind in "biu" and not dtype):
         y = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
         y = column_or_1d(y, warn=True)

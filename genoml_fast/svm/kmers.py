@@ -11,7 +11,6 @@ from genoml_fast.io.columns import Column, Columns, take_rows
 from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.features import find_words, word_numbers
 from genoml_fast.kernels.positional import WeightedDegree
-from genoml_fast.kernels.words import WordKernel
 from genoml_fast.sequences.alphabet import letters_of
 from genoml_fast.svm.sequence_model import SequenceModel
 
@@ -29,14 +28,14 @@ def kmer_columns(
     kernel = model.kernel
     if isinstance(kernel, WeightedDegree):
         columns = _by_position(model, kernel, min(kernel.degree, 6) if length is None else length)
-    elif isinstance(kernel, WordKernel):
-        if length not in (None, kernel.word_length):
-            raise InputError(f"this model's words have {kernel.word_length} letters, not {length}")
-        words = _spelled(_candidates(model, kernel), kernel.alphabet)
+    elif model.is_of_words:
+        if length not in (None, own := model.needs.word_length):
+            raise InputError(f"this model's words have {own} letters, not {length}")
+        words = _spelled(_candidates(model), model.needs.alphabet)
         columns = {"kmer": Column(words), "weight": Column(_scores(model, words, threads))}
     else:
         raise InputError(
-            "k-mer weights need a Spectrum, Mismatch, GappedKmer or WeightedDegree kernel"
+            "k-mer weights need Spectrum, Mismatch or GappedKmer kernels, or one WeightedDegree"
         )
     weights = columns["weight"].values
     rows = np.arange(len(weights))
@@ -45,14 +44,15 @@ def kmer_columns(
     return take_rows(columns, rows[np.argsort(-weights[rows], kind="stable")][:top])
 
 
-def _candidates(model: SequenceModel, kernel: WordKernel) -> _Codes:
+def _candidates(model: SequenceModel) -> _Codes:
     """All words, or if they are too many, those of the support vectors. One of each strand pair."""
-    size, length = len(letters_of(kernel.alphabet)), int(kernel.word_length)
+    size, length = len(letters_of(model.needs.alphabet)), int(model.needs.word_length)
     if size**length <= MOST_WORDS:
         codes = np.indices([size] * length, np.uint8).reshape(length, -1).T
     else:
-        codes = _distinct(find_words(kernel, model.support, length).codes)[0]
-    if not kernel.both_strands:
+        widest = max(model.kernel.leaves(), key=lambda leaf: leaf.both_strands)
+        codes = _distinct(find_words(widest, model.support, length).codes)[0]
+    if not model.reads_both_strands:
         return codes
     # The first letter at which a word differs from its reverse complement decides their order.
     is_first = np.ones(len(codes), bool)

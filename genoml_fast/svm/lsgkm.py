@@ -20,8 +20,9 @@ from genoml_fast.io.files import (
     read_lines,
 )
 from genoml_fast.kernels.base import Floats
-from genoml_fast.kernels.inputs import Letters
-from genoml_fast.kernels.words import LSGKM_LONGEST, GappedKmer, as_lsgkm_reads
+from genoml_fast.kernels.inputs import LSGKM_LONGEST, Letters, as_lsgkm_reads
+from genoml_fast.kernels.words import CENTRED_TYPES, RBF_TYPES, GappedKmer
+from genoml_fast.model_files import ZIP_MAGIC
 from genoml_fast.sequences.alphabet import as_bytes
 from genoml_fast.svm.examples import SequenceExamples
 from genoml_fast.svm.machine import Machine
@@ -73,6 +74,8 @@ class _Header:
 
 def read_machine(path: FilePath, compatible: bool = False) -> Machine:
     check_path(path, "an LS-GKM model")
+    if first_bytes(path, len(ZIP_MAGIC)) == ZIP_MAGIC:
+        raise format_error(path, "this is a model of genoml-fast's own; open it with load")
     lines = read_lines(path)
     header = _Header(path, lines)
     estimator = header.get("svm_type", _ESTIMATORS.__getitem__)
@@ -82,7 +85,9 @@ def read_machine(path: FilePath, compatible: bool = False) -> Machine:
     coefficients, letters = _support_vectors(path, lines, kernel.l)
     # LS-GKM ends every line. Without the last end, a shortened sequence could pass for whole.
     if is_regular(path) and first_bytes(path, 8) == b"svm_type" and last_bytes(path, 1).isalpha():
-        raise format_error(path, "the last line has no end; is the file truncated?")
+        raise format_error(
+            path, "the last line has no end; the file is truncated, or needs a newline"
+        )
     if len(letters) != (expected := header.get("total_sv", int)):
         problem = f"the header promises {expected} support vectors, but there are {len(letters)}"
         raise format_error(path, f"{problem}; is the file truncated?")
@@ -106,16 +111,11 @@ def write_machine(machine: Machine, path: FilePath) -> None:
     check_path(path, "the model")
     model = machine.sequence_model
     kernel = model.kernel
-    check_writable(kernel)
+    check_kernel(kernel)
     assert isinstance(kernel, GappedKmer)
     if machine.estimator not in _ESTIMATORS.values():
         raise InputError("an LS-GKM model is a classifier or a regression")
-    letters = [own.upper().replace(b"U", b"T") for own in model.support.letters()]
-    if letters != as_lsgkm_reads(list(letters)):
-        raise InputError(
-            f"LS-GKM would score differently: a support vector has N or over {LSGKM_LONGEST:,} "
-            "letters. Leave those out, or train in the compatible mode"
-        )
+    letters = checked_letters(model.support.letters())
     coefficients, is_classifier = model.coefficients[0], machine.classes is not None
     header: dict[str, object] = {
         "svm_type": "c_svc" if is_classifier else "epsilon_svr",
@@ -128,7 +128,7 @@ def write_machine(machine: Machine, path: FilePath) -> None:
         header["norc"] = 1  # the fork refuses the line, so it is left out when it can be
     if kernel.rbf_gamma():
         header["gamma"] = kernel.gamma
-    if kernel.kernel_type in (4, 5):
+    if kernel.kernel_type in CENTRED_TYPES:
         header |= {"M": kernel.M, "H": kernel.H}
     header |= {"nr_class": 2, "total_sv": len(letters), "rho": -model.bias}
     if is_classifier:
@@ -141,7 +141,17 @@ def write_machine(machine: Machine, path: FilePath) -> None:
             file.write(b"%r %b\n" % (float(coefficients[row]), letters[row]))
 
 
-def check_writable(kernel: object) -> None:
+def checked_letters(sequences: list[bytes]) -> list[bytes]:
+    letters = [own.upper().replace(b"U", b"T") for own in sequences]
+    if letters != as_lsgkm_reads(list(letters)):
+        raise InputError(
+            f"LS-GKM would score differently: a training sequence has N or over {LSGKM_LONGEST:,} "
+            "letters. Leave those out, or train in the compatible mode"
+        )
+    return letters
+
+
+def check_kernel(kernel: object) -> None:
     if not isinstance(kernel, GappedKmer) or not kernel.normalize or kernel.alphabet == "protein":
         raise InputError("an LS-GKM model needs a normalised GappedKmer kernel on DNA")
     if kernel.l > _LONGEST_WORD:
@@ -150,7 +160,7 @@ def check_writable(kernel: object) -> None:
 
 def _kernel(path: FilePath, header: _Header, compatible: bool) -> GappedKmer:
     kind = header.get("kernel_type", _KERNEL_NAMES.index)
-    is_rbf, is_weighted = kind in (3, 5, 6), kind in (4, 5)
+    is_rbf, is_weighted = kind in RBF_TYPES, kind in CENTRED_TYPES
     lengths = [header.get(key, int) for key in ("L", "k", "d")]
     gamma = header.get("gamma", _finite) if is_rbf else 1.0
     peak, half_life = (

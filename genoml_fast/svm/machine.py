@@ -50,6 +50,24 @@ class Machine:
         columns = [sums[first][:, second - 1] + sums[second][:, first] for first, second in pairs]
         return np.stack(columns, axis=1) + self.intercepts
 
+    def votes(self, scores: Floats, breaking_ties: bool) -> Floats:
+        """The pairs that each class wins, and if asked, less than half a vote for its margins."""
+        votes, margins = np.zeros((2, len(scores), len(self.counts)))
+        pairs = combinations(range(len(self.counts)), 2)
+        for score, (first, second) in zip(scores.T, pairs, strict=True):
+            votes[:, first] += score > 0
+            votes[:, second] += score <= 0
+            margins[:, first] += score
+            margins[:, second] -= score
+        totals: Floats = votes + margins / (3 * (abs(margins) + 1)) if breaking_ties else votes
+        return totals
+
+    def winners(self, scores: Floats, breaking_ties: bool = False) -> NDArray[np.intp]:
+        """Each query's index among the classes."""
+        if scores.shape[1] == 1:
+            return (scores[:, 0] > 0).astype(np.intp)
+        return np.asarray(self.votes(scores, breaking_ties).argmax(axis=1))
+
     @cached_property
     def _blocks(self) -> list[Sums]:
         if len(self.intercepts) > 1:
@@ -76,7 +94,7 @@ class Machine:
     def to_saved(self) -> SavedModel:
         support, support_arrays = self.support.to_saved()
         arrays = {name: own for name in _ARRAYS if (own := getattr(self, name)) is not None}
-        if self.classes is not None:
+        if self.classes is not None and self.classes.dtype == object:
             arrays["classes"] = np.array(self.classes.tolist())  # objects would need pickle
         description = {
             name: getattr(self, name)

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, check_choice, check_number, warn
-from genoml_fast.io.columns import Column, Columns, Labels
-from genoml_fast.io.files import FilePath
+from genoml_fast.io.columns import Column, Columns, Labels, row_count
+from genoml_fast.io.files import FilePath, rereadable
 from genoml_fast.io.layout import Field, TextLayout
-from genoml_fast.io.regions import RegionsLike, read_regions
+from genoml_fast.io.regions import Regions, RegionsLike, read_regions
 from genoml_fast.io.table_writer import TABLE_FORMATS, choose_format, write_table
 from genoml_fast.io.track_writer import Headless, write_bigwig
 from genoml_fast.kernels.base import Floats
-from genoml_fast.kernels.words import LSGKM_LONGEST
+from genoml_fast.kernels.inputs import LSGKM_LONGEST
 from genoml_fast.parallel import Progress, read_ahead
 from genoml_fast.sequences.alphabet import encoding_of, reverse_complement
-from genoml_fast.sequences.source import SequencesLike, Source
+from genoml_fast.sequences.collection import Sequences
+from genoml_fast.sequences.source import SequencesLike, Source, resolve
 from genoml_fast.svm.sequence_model import Integers, SequenceModel
 
-SCAN_FORMATS = dict.fromkeys([*TABLE_FORMATS, "bedgraph", "bigwig", "bed"])
+SCAN_FORMATS = dict.fromkeys([*TABLE_FORMATS, "bedgraph", "bigwig", "bed", "narrowpeak"])
 WIDEST_WINDOW = 100_000
 WINDOWS_AT_ONCE = 1 << 17
 
@@ -32,27 +35,63 @@ class Scan:
     model: SequenceModel
     window: int
     step: int
-    strand: str
+    strand: str | None  # None follows each region's strand
     threads: int
 
     @staticmethod
     def of(
-        model: SequenceModel, window: int | None, step: int | None, strand: str, threads: int
+        model: SequenceModel, window: int | None, step: int | None, strand: str | None, threads: int
     ) -> Scan:
         window = checked_window(model, window)
         if step is None:
             step = 1 if model.needs.one_length else max(1, window // 4)
         check_number("step", step, 1, 1e9, whole=True)
-        check_choice("strand", strand, "+" if model.needs.alphabet == "protein" else ("+", "-"))
+        if strand is not None:
+            check_choice("strand", strand, "+" if model.needs.alphabet == "protein" else ("+", "-"))
         return Scan(model, window, int(step), strand, threads)
 
     @property
     def settings(self) -> dict[str, object]:
-        return {"window": self.window, "step": self.step, "strand": self.strand}
+        return {"window": self.window, "step": self.step} | (
+            {"strand": self.strand} if self.strand else {}
+        )
+
+    def follows_strands(self, regions: Regions | None) -> bool:
+        is_open = self.strand is None and not self.model.reads_both_strands
+        return is_open and regions is not None and bool(regions.minus.any())
+
+    def rows(
+        self,
+        sequences: SequencesLike,
+        regions: RegionsLike | None,
+        threshold: float | None,
+        progress: Progress | None,
+    ) -> Iterator[Columns]:
+        """Windows or peaks. Where regions' strands are followed, a column says which."""
+        given = None if regions is None else read_regions(regions)
+        parts: list[tuple[Scan, Regions | None]] = [(self, given)]
+        if given is not None and self.follows_strands(given):
+            parts = [
+                (replace(self, strand=own), given.take(given.minus == (own == "-"))) for own in "+-"
+            ]
+            parts = [(scan, own) for scan, own in parts if own]
+        content: Any = resolve(sequences)
+        is_path = not isinstance(content, Sequences)
+        with (
+            rereadable(content) if len(parts) > 1 and is_path else nullcontext(content)
+        ) as readable:
+            for scan, own in parts:
+                with Source(readable, None if own is None else own.merged()) as source:
+                    chunks = scan.windows(source, progress)
+                    for chunk in chunks if threshold is None else scan.peaks(chunks, threshold):
+                        if scan is not self:
+                            chunk["strand"] = Column(np.full(row_count(chunk), scan.strand, "S1"))
+                        yield chunk
 
     def windows(self, source: Source, progress: Progress | None) -> Iterator[Columns]:
         """At least one chunk of chrom, start, end and score."""
-        encoding, found = encoding_of(self.model.needs.alphabet), 0
+        needs = self.model.needs
+        encoding, seen, scored, last_scored = encoding_of(needs.alphabet), 0, 0, -1
         last_origin = None  # where the sequence began that the last batch left unfinished
         for batch in source.batches(self.window - 1, self.threads):
             sequences = batch.sequences
@@ -68,9 +107,15 @@ class Scan:
                 _native.Text(sequences.letters),
                 Labels(sequences.chroms or sequences.names),
             )
-            other = None
+            other, seen = None, batch.first_row + len(sequences)
             if self.strand == "-":
-                other = _native.Text(list(map(reverse_complement, sequences.letters)))
+                other = _native.Text(
+                    needs.read(list(map(reverse_complement, sequences.letters)), None)
+                )
+            if needs.compatible:
+                with sequences.checking(needs.alphabet):
+                    _native.count_letters(text, encoding)
+                text = _native.Text(needs.read(sequences.letters, None))
             report = batch.reporter(progress) if progress else None
             firsts, stride = (
                 (origins - starts) % self.step,
@@ -81,7 +126,8 @@ class Scan:
                     rows, offsets = _native.find_known_windows(
                         text, encoding, firsts, self.window, self.step, begin, begin + stride
                     )
-                found += len(rows)
+                scored += int((np.diff(rows + batch.first_row, prepend=last_scored) > 0).sum())
+                last_scored = int(rows[-1]) + batch.first_row if len(rows) else last_scored
                 yield {
                     "chrom": Column(rows.astype(np.uint32), chroms),
                     "start": Column(starts[rows] + offsets),
@@ -90,8 +136,11 @@ class Scan:
                 }
                 if report:
                     report(min(1, (begin + stride) / max(1, text.length)))
-        if not found:
-            warn(f"no sequence or region holds a window of {self.window} known letters")
+        if scored < seen:
+            warn(
+                f"{seen - scored:,} of {seen:,} sequences or regions got no score, as they hold no "
+                f"window of {self.window} known letters"
+            )
 
     def track(self, windows: Iterator[Columns]) -> Iterator[Columns]:
         """Each score on the central `step` bases of its window, so that none overlap."""
@@ -149,20 +198,11 @@ class Scan:
 def checked_window(model: SequenceModel, window: int | None) -> int:
     if window is None:
         return min(model.usual_length, WIDEST_WINDOW)
-    widest = LSGKM_LONGEST if model.needs.rewrite else WIDEST_WINDOW
+    widest = LSGKM_LONGEST if model.needs.compatible else WIDEST_WINDOW
     check_number("window", window, model.needs.word_length, widest, whole=True)
     if model.needs.one_length and window != model.usual_length:
         raise InputError(f"this model compares positions, so its window is {model.usual_length}")
     return int(window)
-
-
-def open_source(
-    sequences: SequencesLike, regions: RegionsLike | None, reread: bool = False
-) -> Source:
-    """Regions are sorted and joined, since a track has one value at a place."""
-    return Source(
-        sequences, None if regions is None else read_regions(regions).merged(), reread=reread
-    )
 
 
 def write_scan(
@@ -176,21 +216,26 @@ def write_scan(
 ) -> int:
     """A threshold, or the format BED, gives peaks instead of windows."""
     format = choose_format(path, format, SCAN_FORMATS)
-    if format in ("bedgraph", "bigwig") and threshold is not None:
-        raise InputError("a threshold gives peaks, which go to BED or a table, not to a track")
-    with open_source(sequences, regions, reread=format == "bigwig") as source:
-        chunks = scan.windows(source, progress)
-        if format == "bigwig":
-            lengths = source.genome_lengths()
-            return write_bigwig(read_ahead(scan.track(chunks), scan.threads), lengths, path)
-        if format == "bedgraph":
-            return write_table(scan.track(chunks), path, Headless(), {}, scan.threads)
-        if format == "bed" or threshold is not None:
-            chunks = scan.peaks(chunks, threshold or 0.0)
-        layout = TABLE_FORMATS.get(format) or _NarrowPeak(
-            scan.strand if scan.strand == "-" else "."
-        )
+    if format not in ("bedgraph", "bigwig"):
+        layout = TABLE_FORMATS.get(format)
+        if layout is None:
+            layout, threshold = _NarrowPeak(scan.strand or "."), threshold or 0.0
+        chunks = scan.rows(sequences, regions, threshold, progress)
         return write_table(chunks, path, layout, scan.settings, scan.threads)
+
+    given = None if regions is None else read_regions(regions)
+    if threshold is not None:
+        raise InputError("a threshold gives peaks, which go to BED or a table, not to a track")
+    if scan.follows_strands(given):
+        raise InputError("a track has one strand, and so has this model; choose the strand, + or -")
+    # Regions are sorted and joined, since a track has one value at a place.
+    with Source(sequences, given and given.merged(), reread=format == "bigwig") as source:
+        chunks = scan.track(scan.windows(source, progress))
+        if format == "bedgraph":
+            return write_table(chunks, path, Headless(), {}, scan.threads)
+        # Ctrl-C cannot stop another thread, so only quick scoring goes there.
+        chunks = read_ahead(chunks, scan.threads if scan.model.has_table else 1)
+        return write_bigwig(chunks, source.genome_lengths(), path)
 
 
 def _peak_columns(
@@ -221,7 +266,8 @@ class _NarrowPeak(TextLayout):
         return [
             Field(columns["chrom"]),
             Field(columns["start"]),
-            Field(columns["end"], f"\t.\t0\t{self.strand}\t"),
+            Field(columns["end"], "\t.\t0\t"),
+            Field(columns.get("strand") or Column(np.full(len(offsets.values), self.strand, "S1"))),
             Field(columns["score"], "\t-1\t-1\t"),
             Field(offsets, "\n"),
         ]

@@ -14,7 +14,7 @@ from genoml_fast.svm import attributions, lsgkm
 from genoml_fast.svm.attributions import Attributions
 from genoml_fast.svm.kmers import kmer_columns
 from genoml_fast.svm.machine import Machine
-from genoml_fast.svm.scanning import Scan, open_source, write_scan
+from genoml_fast.svm.scanning import Scan, write_scan
 from genoml_fast.svm.sequence_model import SequenceModel
 from genoml_fast.svm.variants import effect_columns, model_effects
 
@@ -39,7 +39,7 @@ class SequenceMethods:
         window: int | None = None,
         step: int | None = None,
         threshold: float | None = None,
-        strand: str = "+",
+        strand: str | None = None,
         regions: RegionsLike | None = None,
         progress: Progress | None = None,
     ) -> pl.DataFrame:
@@ -52,11 +52,8 @@ class SequenceMethods:
         """
         model, threads = self._model_and_threads()
         scan = Scan.of(model, window, step, strand, threads)
-        with open_source(sequences, regions) as source:
-            chunks = scan.windows(source, progress)
-            if threshold is not None:
-                chunks = scan.peaks(chunks, threshold)
-            return stack_frames(to_frame(chunk, threads) for chunk in chunks)
+        chunks = scan.rows(sequences, regions, threshold, progress)
+        return stack_frames(to_frame(chunk, threads) for chunk in chunks)
 
     def write_scan(
         self,
@@ -67,7 +64,7 @@ class SequenceMethods:
         window: int | None = None,
         step: int | None = None,
         threshold: float | None = None,
-        strand: str = "+",
+        strand: str | None = None,
         regions: RegionsLike | None = None,
         progress: Progress | None = None,
     ) -> int:
@@ -97,12 +94,15 @@ class SequenceMethods:
         chunks = effect_columns(effects, genome, vcf, background, skip_mismatches)
         return stack_frames(map(to_frame, chunks))
 
-    def explain(self, sequences: SequencesLike) -> Attributions:
-        """gkmexplain's importance and hypothetical importance of each letter at each position."""
+    def explain(self, sequences: SequencesLike, method: str = "gkmexplain") -> Attributions:
+        """The importance and hypothetical importance of each letter at each position.
+
+        The method "mutagenesis" takes any kernel: a letter's score less that of the average letter.
+        """
         model, threads = self._model_and_threads()
         read = read_sequences(sequences)
         text = attributions.checked_text(model, read, threads)
-        return attributions.explain(model, read.names, text, threads)
+        return attributions.explain(model, read.names, text, method, threads)
 
     def mutagenesis(self, sequences: SequencesLike) -> Floats:
         """The change of the score for every substitution, as sequences x letters x positions."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from genoml_fast import _native
 from genoml_fast.errors import InputError
 from genoml_fast.kernels.base import Floats, Kernel, Normalized, Sum, Weighted
-from genoml_fast.kernels.inputs import Checker
 from genoml_fast.kernels.words import WordKernel
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 
@@ -18,7 +17,7 @@ Integers = NDArray[np.int64]
 
 _CELLS_AT_ONCE = 1 << 24
 _LETTERS_AT_ONCE = 1 << 22
-_MOST_TABLES = 8
+_MOST_TABLE_BYTES = 512 << 20
 
 
 class SequenceModel:
@@ -39,7 +38,10 @@ class SequenceModel:
         self.needs = kernel.needs()
         self._words = kernel.native() if isinstance(kernel, WordKernel) else None
         self.is_linear_in_words = isinstance(kernel, WordKernel) and not kernel.rbf_gamma()
-        self._has_table = bool(
+        leaves = kernel.leaves()
+        self.is_of_words = all(isinstance(leaf, WordKernel) for leaf in leaves)
+        self.reads_both_strands = all(leaf.both_strands for leaf in leaves)
+        self.has_table = bool(
             self._words and self.is_linear_in_words and _native.has_table(self._words)
         )
         self._score_tables: dict[int, Floats] = {}
@@ -51,24 +53,18 @@ class SequenceModel:
         lengths = self.support.lengths()
         return int(np.median(lengths)) if len(lengths) else self.needs.word_length
 
-    def checker(self, threads: int) -> Checker:
-        return Checker.against(self.kernel.needs(), self.support, threads)
-
     def sums(self, text: _native.Text, threads: int) -> Floats:
         """Sequences x outputs, without the bias."""
-        if self._has_table:
+        if self.has_table and (self._keeps_tables or self._prefers_new_tables(text)):
             words, outputs = self._word_kernel("a table"), range(len(self.coefficients))
             tables = (self._score_table(output, threads) for output in outputs)
             columns = [_native.score_by_table(words, table, text, threads) for table in tables]
             return np.stack(columns, axis=1)
-        if self._parts:
-            first, second = (part.sums(text, threads) for part in self._parts)
-            return first + second
-        if isinstance(self.kernel, Weighted | Normalized):
-            sums = self._inner(self.kernel, threads).sums(text, threads)
-            if isinstance(self.kernel, Normalized):
-                sums *= self.kernel.scales(text, threads)[:, None]
-            return sums
+        if self._terms:
+            return reduce(np.add, (term.sums(text, threads) for term in self._terms))
+        if isinstance(self.kernel, Normalized):
+            sums = self._unnormalised(self.kernel, threads).sums(text, threads)
+            return sums * self.kernel.scales(text, threads)[:, None]
 
         sums = np.empty((len(text), len(self.coefficients)))
         step = max(1, _LETTERS_AT_ONCE * len(text) // max(1, text.length))
@@ -83,7 +79,7 @@ class SequenceModel:
         self, text: _native.Text, sequences: Integers, offsets: Integers, width: int, threads: int
     ) -> Floats:
         """For windows without unknown letters, each as a sequence of its own, without the bias."""
-        if self._has_table:
+        if self.has_table:
             words, table = self._word_kernel("a table"), self._score_table(0, threads)
             return _native.score_windows_by_table(
                 words, table, text, sequences, offsets, width, threads
@@ -91,8 +87,12 @@ class SequenceModel:
         return self.sums(text.windows(sequences, offsets, width), threads)[:, 0]
 
     def hypothetical_importance(self, text: _native.Text, threads: int) -> Floats:
+        if self._terms:
+            return reduce(
+                np.add, (term.hypothetical_importance(text, threads) for term in self._terms)
+            )
         words, weights = self._word_kernel("attributions"), self.coefficients[0]
-        if not self._has_table:
+        if not self.has_table:
             return _native.attribute_by_pairs(words, self.support, weights, text, threads)
         if self._attribution_table is None:
             self._attribution_table = _native.attribution_table(
@@ -101,7 +101,9 @@ class SequenceModel:
         return _native.attribute_by_table(words, self._attribution_table, text, threads)
 
     def mutagenesis(self, text: _native.Text, threads: int) -> Floats:
-        if self._words and self._has_table:
+        if self._terms:
+            return reduce(np.add, (term.mutagenesis(text, threads) for term in self._terms))
+        if self._words and self.has_table:
             return _native.mutate_by_table(
                 self._words, self._score_table(0, threads), text, threads
             )
@@ -125,7 +127,8 @@ class SequenceModel:
     def _word_kernel(self, purpose: str) -> _native.WordKernel:
         if self._words is None:
             raise InputError(
-                f"{purpose} need a Spectrum, Mismatch or GappedKmer kernel; mutagenesis takes any"
+                f"{purpose} need a Spectrum, Mismatch or GappedKmer kernel, or a sum of such; "
+                "mutagenesis takes any"
             )
         return self._words
 
@@ -134,23 +137,34 @@ class SequenceModel:
             return self._score_tables[output]
         weights = self.coefficients[output]
         table = _native.score_table(self._word_kernel("a table"), self.support, weights, threads)
-        if len(self.coefficients) * (len(self.coefficients) + 1) <= _MOST_TABLES:
+        if self._keeps_tables:
             self._score_tables[output] = table
         return table
 
     @cached_property
-    def _parts(self) -> list[SequenceModel]:
-        """A sum is scored part by part, so that each part can take its own quickest way."""
-        parts = (self.kernel.first, self.kernel.second) if isinstance(self.kernel, Sum) else ()
-        return [SequenceModel(part, self.support, self.coefficients) for part in parts]
+    def _keeps_tables(self) -> bool:
+        """Among n classes, each has a model with n - 1 outputs."""
+        tables = len(self.coefficients) * (len(self.coefficients) + 1)
+        return bool(tables * 8 * 4**self.needs.word_length <= _MOST_TABLE_BYTES)
 
-    def _inner(self, kernel: Weighted | Normalized, threads: int) -> SequenceModel:
+    def _prefers_new_tables(self, text: _native.Text) -> bool:
+        words = self._word_kernel("a table")
+        one = 4 * _native.convolution_cost(words, self.support) + 25 * text.length
+        return len(self.coefficients) * one < words.gram_cost(text, self.support)
+
+    @cached_property
+    def _terms(self) -> list[SequenceModel]:
+        """The models that this one is the sum of, so that each can take its own quickest way."""
+        kernel, support, coefficients = self.kernel, self.support, self.coefficients
+        if isinstance(kernel, Weighted):
+            return [SequenceModel(kernel.kernel, support, coefficients * kernel.weight)]
+        parts = (kernel.first, kernel.second) if isinstance(kernel, Sum) else ()
+        return [SequenceModel(part, support, coefficients) for part in parts]
+
+    def _unnormalised(self, kernel: Normalized, threads: int) -> SequenceModel:
         if self._inner_model is None:
-            support = self.support
-            factors = (
-                kernel.weight if isinstance(kernel, Weighted) else kernel.scales(support, threads)
-            )
-            self._inner_model = SequenceModel(kernel.kernel, support, self.coefficients * factors)
+            coefficients = self.coefficients * kernel.scales(self.support, threads)
+            self._inner_model = SequenceModel(kernel.kernel, self.support, coefficients)
         return self._inner_model
 
     def _prefers_masks(self, text: _native.Text) -> bool:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from genoml_fast.errors import InputError, quoted, warn
-from genoml_fast.io.files import FilePath, format_error, open_input, rereadable
+from genoml_fast.io.files import FilePath, format_error, open_input, open_output, rereadable
 from genoml_fast.io.regions import Regions, read_regions
-from genoml_fast.io.rows import read_rows
+from genoml_fast.io.rows import MISSING, read_rows
+from genoml_fast.sequences.alphabet import as_bytes
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.genome import open_genome
 from genoml_fast.sequences.matching import draw_matches
@@ -28,21 +30,36 @@ class TrainingSet(NamedTuple):
     def labels(self) -> np.ndarray:
         return np.repeat([1, 0], [len(self.positives), len(self.negatives)])
 
+    def write_negatives(self, path: FilePath) -> None:
+        records = zip(self.negatives.names, self.negatives.stranded_letters(), strict=True)
+        with open_output(path) as file:
+            file.writelines(b">%b\n%b\n" % (name.encode(), as_bytes(own)) for name, own in records)
+
     def chromosomes(self) -> list[str]:
-        return [chrom for part in self for chrom in part.chroms or _places(part).chroms]
+        chroms = []
+        for part in self:
+            for index, name in enumerate(part.names):
+                if (chrom := _chromosome(part, index)) is None:
+                    problem = f"{quoted(name)} names no chromosome, as chr1:100-300 would"
+                    raise InputError(f"{part.origin}: {problem}")
+                chroms.append(chrom)
+        if len(set(chroms)) < 2:
+            raise InputError(f"folds by chromosome need two, but all sequences are on {chroms[0]}")
+        return chroms
 
     def folds(self, path: FilePath) -> list[str]:
         """From rows of a sequence's name or a chromosome, and its fold."""
         given: dict[str, str] = {}
         for number, row in read_rows(path):
             fields = list(filter(None, row))
+            if len(fields) == 2 and fields[1].lower() in MISSING:
+                raise format_error(path, f"the fold of {quoted(fields[0])} is missing", number)
             if len(fields) == 2 and given.setdefault(*fields) != fields[1]:
                 raise format_error(path, f"{quoted(fields[0])} is given two folds", number)
         folds = []
         for part in self:
             for index, name in enumerate(part.names):
-                place = _PLACE.fullmatch(name)
-                chrom = part.chroms[index] if part.chroms else place[1] if place else name
+                chrom = _chromosome(part, index) or name
                 if name not in given and chrom not in given:
                     problem = f"no row of two fields gives the fold of {quoted(name)}"
                     raise format_error(path, f"{problem} or of its chromosome")
@@ -103,6 +120,13 @@ def _read(path: FilePath, genome: FilePath | None, clip: bool) -> Sequences | Re
         return read_sequences(readable) if is_fasta else read_regions(readable, clip=clip)
 
 
+def _chromosome(sequences: Sequences, index: int) -> str | None:
+    if sequences.chroms:
+        return sequences.chroms[index]
+    chrom, colon, _ = sequences.names[index].rpartition("::")[2].partition(":")
+    return chrom if colon else None
+
+
 def _places(sequences: Sequences) -> Regions:
     rows = []
     for name in sequences.names:
@@ -112,4 +136,4 @@ def _places(sequences: Sequences) -> Regions:
                 "chr1:100-300, or give BED and --genome"
             )
         rows.append((*place.group(1, 2, 3), name, ".", "."))
-    return read_regions(rows)
+    return replace(read_regions(rows), origin=str(sequences.origin))

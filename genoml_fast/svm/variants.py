@@ -12,8 +12,7 @@ from genoml_fast.errors import InputError, warn
 from genoml_fast.io.columns import Column, Columns
 from genoml_fast.io.files import FilePath, name_of
 from genoml_fast.kernels.base import Floats
-from genoml_fast.kernels.inputs import Letters
-from genoml_fast.kernels.words import WordKernel
+from genoml_fast.kernels.inputs import Letters, Needs
 from genoml_fast.sequences.alleles import Alleles, describe_variants, read_alleles
 from genoml_fast.sequences.alphabet import encoding_of
 from genoml_fast.sequences.source import SequencesLike, resolve
@@ -37,22 +36,23 @@ class Effects(NamedTuple):
 def model_effects(model: SequenceModel, window: int | None, threads: int) -> Effects:
     if model.needs.alphabet == "protein":
         raise InputError("variants are scored with a model of DNA or RNA, not of protein")
-    width, word_length = checked_window(model, window), model.needs.word_length
+    width = checked_window(model, window)
 
     def columns(alleles: Alleles) -> dict[str, Floats]:
         scores = _window_scores(model, alleles, width, threads)
         own = {"ref_score": scores[::2], "alt_score": scores[1::2]}
         own["difference"] = scores[1::2] - scores[::2]
-        if isinstance(model.kernel, WordKernel):
-            own["delta_svm"] = delta_svm(alleles, model.window_sums, word_length, threads)
+        if model.is_of_words:
+            own["delta_svm"] = delta_svm(alleles, model.window_sums, model.needs, threads)
         return {name: np.ascontiguousarray(values) for name, values in own.items()}
 
-    return Effects(max(width // 2, word_length), columns)
+    return Effects(max(width // 2, model.needs.word_length), columns)
 
 
-def delta_svm(alleles: Alleles, weights: WordWeights, length: int, threads: int) -> Floats:
+def delta_svm(alleles: Alleles, weights: WordWeights, needs: Needs, threads: int) -> Floats:
     """The weights of the words over the alternative allele, less those over the reference."""
-    text = _native.Text(_with_flanks(alleles, length - 1, length - 1))
+    length = needs.word_length
+    text = _native.Text(needs.read(_with_flanks(alleles, length - 1, length - 1), None))
     firsts = np.zeros(len(text), np.int64)
     rows, offsets = _native.find_known_windows(
         text, encoding_of("dna"), firsts, length, 1, 0, text.length
@@ -83,7 +83,7 @@ def effect_columns(
             unscored += int(np.isnan(sum(values.values())).sum())
             yield alleles, values
         if unscored:
-            warn(f"{name_of(path)}: {unscored} variants lack a score, for too few known letters")
+            warn(f"{name_of(path)}: {unscored} variants have a NaN, for too few known letters")
 
     sizes: dict[str, Floats] = {}
     if background is not None:
@@ -105,18 +105,13 @@ def effect_columns(
 
 
 def _with_flanks(alleles: Alleles, before: int, after: int, most: int | None = None) -> Letters:
-    """Each allele with so many letters beside it, or as many as the chromosome has."""
-    sequences = alleles.sequences
-    assert sequences.starts is not None
-    pieces = []
-    for index, (letters, start) in enumerate(
-        zip(sequences.letters, sequences.starts.tolist(), strict=True)
-    ):
-        variant = alleles.variants[index // 2]
-        at = variant.start - start
-        end = at + len(variant.alt if index % 2 else variant.ref) + after
-        pieces.append(letters[max(0, at - before) : end if most is None else at - before + most])
-    return pieces
+    """Where each allele differs, with so many letters beside that, or as many as there are."""
+    return [
+        letters[max(0, begin - before) : end + after if most is None else begin - before + most]
+        for letters, (begin, end) in zip(
+            alleles.sequences.letters, alleles.spans.reshape(-1, 2).tolist(), strict=True
+        )
+    ]
 
 
 def _window_scores(model: SequenceModel, alleles: Alleles, width: int, threads: int) -> Floats:
@@ -125,7 +120,7 @@ def _window_scores(model: SequenceModel, alleles: Alleles, width: int, threads: 
     letters = _with_flanks(
         alleles, width // 2, (width - 1) // 2, width if needs.one_length else None
     )
-    text = _native.Text(needs.rewrite(letters) if needs.rewrite else letters)
+    text = _native.Text(needs.read(letters))
     words = _native.count_known_windows(text, encoding_of("dna"), needs.word_length, threads)
     usable = np.flatnonzero((words > 0) & ((text.lengths() == width) | (not needs.one_length)))
     scores = np.full(len(text), np.nan)

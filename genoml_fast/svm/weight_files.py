@@ -14,9 +14,10 @@ from genoml_fast import _native
 from genoml_fast.errors import quoted
 from genoml_fast.io.columns import stack_frames, to_frame
 from genoml_fast.io.files import FilePath, check_path, format_error
-from genoml_fast.io.rows import MOST_TITLE_LINES, read_rows
+from genoml_fast.io.rows import MOST_TITLE_LINES, is_number, read_rows
 from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.features import word_numbers
+from genoml_fast.kernels.inputs import Needs
 from genoml_fast.kernels.words import Spectrum
 from genoml_fast.parallel import thread_count
 from genoml_fast.sequences.alphabet import encode, encoding_of
@@ -54,9 +55,10 @@ class KmerWeights:
         return stack_frames(map(to_frame, chunks))
 
     def effects(self, threads: int) -> Effects:
+        needs = Needs("dna", self.length)
         return Effects(
             self.length,
-            lambda alleles: {"delta_svm": delta_svm(alleles, self._look_up, self.length, threads)},
+            lambda alleles: {"delta_svm": delta_svm(alleles, self._look_up, needs, threads)},
         )
 
     def _look_up(
@@ -79,7 +81,8 @@ def read_kmer_weights(path: FilePath) -> KmerWeights:
     words: list[str] = []
     listed = array("d")
     for number, fields in read_rows(path):
-        if not words and not _WORD.fullmatch(fields[0]) and number <= MOST_TITLE_LINES:
+        may_be_data = _WORD.fullmatch(fields[0]) or any(map(is_number, fields))
+        if not words and not may_be_data and number <= MOST_TITLE_LINES:
             continue
         try:
             word, weight = filter(None, fields)
@@ -104,11 +107,14 @@ def read_kmer_weights(path: FilePath) -> KmerWeights:
     codes = encode("".join(words), encoding_of("dna")).reshape(-1, length)
     numbers = word_numbers(codes, 4)
     weights = np.full(4**length, np.nan)
-    weights[word_numbers(3 - codes[:, ::-1], 4)] = values
     weights[numbers] = values
+    others = word_numbers(3 - codes[:, ::-1], 4)
+    # Where a k-mer and its reverse complement differ, the model has one strand and must list all.
+    if not (abs(weights[others] - values) > 1e-4).any():
+        weights[others] = np.where(np.isnan(weights[others]), values, weights[others])
     if (conflicts := np.flatnonzero(weights[numbers] != values)).size:
         raise format_error(path, f"{words[conflicts[0]]} is listed with two different weights")
     if missing := np.count_nonzero(np.isnan(weights)):
-        problem = f"{missing:,} of the {4**length:,} {length}-mers have no weight on either strand"
+        problem = f"{missing:,} of the {4**length:,} {length}-mers have no weight"
         raise format_error(path, f"{problem}; is the file truncated, or only the top k-mers?")
     return KmerWeights(length, weights, float(weights.mean()))

@@ -94,6 +94,27 @@ def test_negatives_are_made_and_folds_keep_chromosomes(source, peaks, command, t
     assert best["C"][0] == gf.load(tmp_path / "model").C
 
 
+def test_saved_negatives_give_the_same_model(peaks, command, tmp_path):
+    line = "svm", "train", *SMALL, "--genome", "genome.fa", "peaks.bed"
+    command(*line, "--save-negatives", "drawn.fa", "-o", "first")
+    command(*line, "drawn.fa", "-o", "second")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+
+
+def test_predict_gives_classes_and_probabilities(peaks, command, write, tmp_path):
+    X, y = peaks
+    write("some.fa", fasta({"a": X[0], "short": "ACG", "b": X[-1]}))
+    for labels in (np.where(y > 0, "bound", "free"), np.array(list("xyz") * 30)):
+        model = SVC(GappedKmer(8, 5, 3), probability=True).fit(X, labels)
+        model.save(tmp_path / "model")
+        result = command("svm", "predict", "model", "some.fa", "--skip-short")
+        found, ends = table(result), [X[0], X[-1]]
+        assert found["name"].to_list() == ["a", "b"]
+        assert_allclose(found[:, -1], model.predict_proba(ends)[:, -1], rtol=1e-5)
+        assert ("means the class 'free'" in result.stderr) == ("score" in found.columns)
+    assert found["class"].to_list() == model.predict(ends).tolist()
+
+
 def test_given_folds(peaks, command, write):
     write("folds.csv", "Folds\r\nchrom,fold\r\nchr1,a\r\nchr2,b\r\nchr3,b\r\nchr3:100-150,a\r\n")
     report = table(command("svm", "train", "pos.fa", "neg.fa", *SMALL, "--folds", "folds.csv"))
@@ -143,6 +164,7 @@ def test_explain(model, command, write, tmp_path):
         ("train pos.fa short.fa -o out", "short.fa: sequence 'tiny' has 4 letters"),
         ("train short.fa --genome genome.fa -o out", "the place of 'tiny' is needed"),
         ("train peaks.bed neg.fa -o out", "peaks.bed"),
+        ("train pos.fa neg.fa -o out -t 4", "use --type or --threads"),
         ("predict pos.fa model -o out", "are the files swapped?"),
         ("scan model genome.fa --window 5 -o out", "window must be a whole number from 8"),
     ],

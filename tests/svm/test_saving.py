@@ -42,6 +42,7 @@ def test_models_come_back_whole(planted, rng, tmp_path):
         model.save(tmp_path / "model")
         for copy in (gf.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
             assert type(copy) is type(model)
+            assert copy.kernel == model.kernel
             assert vars(copy).keys() == vars(model).keys()
             assert_array_equal(copy.support_, model.support_)
             for found, wanted in zip(outputs(copy, X), expected, strict=True):

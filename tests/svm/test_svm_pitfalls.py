@@ -20,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import genoml_fast as gf
 from genoml_fast.errors import InputWarning
-from genoml_fast.kernels import GappedKmer, Mismatch, Spectrum, WeightedDegree
+from genoml_fast.kernels import GappedKmer, LocalAlignment, Mismatch, Spectrum, WeightedDegree
 from genoml_fast.svm import SVC, SVR, cross_validate, read_kmer_weights, read_lsgkm
 
 SMALL = GappedKmer(8, 5, 3)
@@ -144,8 +144,17 @@ def test_10_the_cache_size_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    "kernel", [SMALL, Spectrum(8), Mismatch(8, 1), Spectrum(8, alphabet="protein")], ids=repr
+    "kernel",
+    [
+        SMALL,
+        Spectrum(8),
+        Mismatch(8, 1),
+        Spectrum(8, alphabet="protein"),
+        2 * Spectrum(8) + Spectrum(5),
+    ],
+    ids=repr,
 )
+@pytest.mark.filterwarnings("ignore:.*looks like DNA")
 def test_11_the_top_kmer_is_the_motif(kernel, planted):
     top = SVC(kernel).fit(*planted(200)).kmer_weights(1)["kmer"][0]
     assert top in ("TGACTCAG", plain.other_strand("TGACTCAG"))
@@ -310,3 +319,24 @@ def test_25_any_number_of_threads_gives_the_same_bits(planted):
         ]
         assert_array_equal(scores[0], scores[1])
         assert_array_equal(scores[0], scores[2])
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("work", ["alignment", "mutagenesis"])
+def test_one_long_task_can_be_interrupted(work, threads, model):
+    long = "ACGTTGCA" * 500_000
+    model.set_params(n_jobs=threads).predict(["ACGTTGCA"])
+    threading.Thread(target=lambda: time.sleep(0.5) or os.kill(os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):  # either would run for hours
+        model.mutagenesis([long[:20], long]) if work == "mutagenesis" else LocalAlignment(
+            alphabet="dna"
+        )([long[:20], long[:200_000]], n_jobs=threads)
+
+
+def test_negatives_in_the_place_of_labels_are_refused(planted):
+    X, _ = planted()
+    for negatives in (X[30:], gf.Sequences(X[30:]), "negatives.fa"):
+        with pytest.raises(gf.InputError, match="y must be a label"):
+            SVC(SMALL).fit(X[:30], negatives)
+    with pytest.raises(gf.InputError, match="add parentheses"):
+        SVC(GappedKmer).fit(X, X)

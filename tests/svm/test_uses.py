@@ -1,5 +1,6 @@
 """Scans, variants, attributions, mutagenesis and k-mers, each against plain scoring."""
 
+import copy
 from itertools import product
 
 import numpy as np
@@ -169,6 +170,17 @@ def variants(genome, write):
     return write("variants.vcf", "".join(lines)), rows
 
 
+def alleles(letters, at, ref, alt):
+    """Each allele's chromosome, and the span that covers every way to write the variant."""
+    mutated = letters[:at] + alt + letters[at + len(ref) :]
+    shorter = min(len(letters), len(mutated))
+    prefix, suffix = (
+        next(n for n in range(shorter) if letters[::way][n] != mutated[::way][n]) for way in (1, -1)
+    )
+    begin, after = min(prefix, shorter - suffix), min(suffix, shorter - prefix)
+    return [(own, begin, len(own) - after) for own in (letters, mutated)]
+
+
 @pytest.mark.parametrize("kernel", WORD_KERNELS[:5], ids=repr)
 def test_variants(kernel, fitted, genome, variants):
     (model, *_), (path, rows), letters = fitted(kernel), variants, genome["one"]
@@ -181,8 +193,9 @@ def test_variants(kernel, fitted, genome, variants):
         ).sum()
 
     for row, (at, ref, alt) in zip(found.iter_rows(named=True), rows, strict=True):
-        before, after = letters[max(0, at - 15) : at], letters[at + len(ref) :][:14]
-        windows = [before + ref + after, before + alt + after]
+        windows = [
+            own[max(0, begin - 15) : end + 14] for own, begin, end in alleles(letters, at, ref, alt)
+        ]
         scores = model.decision_function(windows)
         assert (row["start"], row["ref"], row["alt"]) == (at, ref, alt)
         assert_allclose([row["ref_score"], row["alt_score"]], scores)
@@ -198,7 +211,8 @@ def test_variants_keep_one_length_for_weighted_degree(fitted, genome, variants):
     assert "delta_svm" not in found.columns
     assert found["difference"].is_nan().to_list() == [True, False, False, True, False, False]
     for score, (at, ref, alt) in zip(found["alt_score"][4:], rows[4:], strict=True):
-        window = (letters[at - 15 : at] + alt + letters[at + len(ref) :])[:30]
+        mutated, begin, _ = alleles(letters, at, ref, alt)[1]
+        window = mutated[begin - 15 :][:30]
         assert_allclose(score, model.decision_function([window]))
 
 
@@ -251,6 +265,8 @@ def test_weight_files_give_the_models_deltas(change, fitted, genome, variants, w
         ("A\t1\nC\tx\n", "line 2: expected a k-mer and its weight"),
         ("A\t1\nCC\t1\n", "line 2: k-mers must have one length"),
         ("A\t1\nC\t1\nA\t2\n", "A is listed with two different weights"),
+        ("A\t1\nC\t2\nG\t3\n", "1 of the 4 1-mers have no weight"),
+        ("0.5\tA\n", "line 1: expected a k-mer"),
         ("", "found none"),
     ],
 )
@@ -275,3 +291,61 @@ def test_a_region_is_read_along_its_strand(fitted, genome):
     letters = genome["one"][10:40]
     expected = model.decision_function([letters, plain.other_strand(letters)])
     assert_array_equal(model.decision_function(regions), expected)
+
+
+def test_a_scan_follows_the_strands_of_regions(fitted, genome, tmp_path):
+    model, *_ = fitted(WeightedDegree(3))
+    regions = [("one", 10, 40, ".", 0, "-"), ("one", 20, 50, ".", 0, "+")]
+    found = model.scan(genome, regions=regions)
+    assert found.select("start", "strand").rows() == [(20, "+"), (10, "-")]
+    assert_allclose(
+        found["score"][::-1], model.decision_function(gf.read_sequences(genome, regions))
+    )
+    model.write_scan(genome, tmp_path / "p.narrowPeak", regions=regions, threshold=-9)
+    assert (tmp_path / "p.narrowPeak").read_text().split()[5::10] == ["+", "-"]
+    with pytest.raises(gf.InputError, match="choose the strand"):
+        model.write_scan(genome, tmp_path / "track.bw", regions=regions)
+
+
+def test_sequences_without_a_window_are_counted(fitted, genome, small_batches, write):
+    with pytest.warns(gf.errors.InputWarning, match="1 of 3 sequences or regions got no score"):
+        fitted(SMALL)[0].scan(write("genome.fa", fasta(genome)))
+
+
+def test_a_compatible_model_reads_n_as_a_everywhere(fitted, genome, variants):
+    model, *_ = fitted(GappedKmer(8, 5, 3, compatible=True))
+    filled = {name: letters.replace("N", "A") for name, letters in genome.items()}
+    assert model.scan(genome).equals(model.scan(filled))
+    assert model.variants(genome, variants[0]).equals(model.variants(filled, variants[0]))
+
+
+@pytest.mark.parametrize("kernel", [SMALL, WeightedDegree(3)], ids=repr)
+def test_padding_in_a_vcf_changes_no_score(kernel, fitted, genome, variants, write):
+    (model, *_), (path, rows), letters = fitted(kernel), variants, genome["one"]
+    lines = []
+    for at, ref, alt in [rows[1], *rows[4:]]:
+        before, after = letters[at - 5 : at], letters[at + len(ref) :][:4]
+        lines.append(f"one\t{at - 4}\t.\t{before}{ref}{after}\t{before}{alt}{after}\n")
+    found = model.variants(genome, write("padded.vcf", "".join(lines)))
+    assert_allclose(found[:, 6:], model.variants(genome, path)[[1, 4, 5], 6:], atol=1e-12)
+
+
+def test_sums_of_word_kernels_are_explained(fitted):
+    model, X, _ = fitted(2 * Spectrum(3) + SMALL)
+    total = model.explain(X).importance.sum(axis=(1, 2))
+    assert_allclose(total + model.intercept_, model.decision_function(X), atol=1e-4)
+    found = model.explain(X, method="mutagenesis")
+    assert_allclose(found.importance.sum(axis=1), -model.mutagenesis(X).mean(axis=1))
+
+
+def test_many_classes_score_alike_with_and_without_tables(planted, monkeypatch):
+    X, _ = planted(600)
+    model = SVC(Spectrum(5), decision_function_shape="ovo").fit(X, np.arange(600) % 4)
+    expected = model.decision_function(X)
+    monkeypatch.setattr("genoml_fast.svm.sequence_model._MOST_TABLE_BYTES", 0)
+    for is_preferred in (True, False):
+        monkeypatch.setattr(
+            "genoml_fast.svm.sequence_model.SequenceModel._prefers_new_tables",
+            lambda *_, own=is_preferred: own,
+        )
+        assert_allclose(copy.deepcopy(model).decision_function(X), expected, atol=1e-10)
