@@ -23,7 +23,8 @@ def test_filter(rng, pvalue):
     )
 
 
-@pytest.mark.parametrize("pvalue", [1e-3, 1e-4, 1e-6])
+# At 1e-3, AVX-512's filter is cheaper than the index.
+@pytest.mark.parametrize("pvalue", [3e-4, 1e-4, 1e-6])
 def test_index_finds_what_the_filter_finds(rng, pvalue):
     motifs = plain.random_motifs(rng, [*WIDTHS, 70, *rng.integers(9, 22, 400)])
     sequences = plain.awkward_sequences(rng, motifs, 60_000)
