@@ -135,11 +135,12 @@ const WalshLoops<Real>& Convolution::loops() const {
 }
 
 template <class Real>
-void Convolution::spread(const double* coefficients, Real* rows, const Parallel& parallel) const {
+void Convolution::spread(const double* coefficients, Real* rows, size_t stride,
+                         const Parallel& parallel) const {
   std::vector<Real> scaled(scales_.size());
   for (size_t at = 0; at < scaled.size(); ++at) scaled[at] = coefficients[at] * scales_[at];
   parallel.run(rows_, [&](size_t row, size_t) {
-    Real* values = rows + row * stride_;
+    Real* values = rows + row * stride;
     std::fill_n(values, columns_, 0);
     for_each_word(row, kernel_.strands(),
                   [=, from = scaled.data()](size_t sequence, size_t column, Real weight) {
@@ -150,8 +151,8 @@ void Convolution::spread(const double* coefficients, Real* rows, const Parallel&
 }
 
 template <class Real>
-void Convolution::filter(const Real* from, Real* to, const std::vector<double>& worths,
-                         const Parallel& parallel) const {
+void Convolution::filter(const Real* from, Real* to, size_t stride,
+                         const std::vector<double>& worths, const Parallel& parallel) const {
   constexpr size_t kChunk = kWalshChunkBytes / sizeof(Real);
   const std::vector<double> by_level = eigenvalues(worths, kernel_.length, rows_ * columns_);
   std::vector<uint8_t> row_levels(rows_);
@@ -167,7 +168,7 @@ void Convolution::filter(const Real* from, Real* to, const std::vector<double>& 
           factors[level][at] = by_level[level + own];
         }
       }
-      loops<Real>().filter_columns(from + column, to + column, rows_, stride_, row_levels.data(),
+      loops<Real>().filter_columns(from + column, to + column, rows_, stride, row_levels.data(),
                                    factors[0]);
     }
   });
@@ -176,8 +177,8 @@ void Convolution::filter(const Real* from, Real* to, const std::vector<double>& 
 template <class Real>
 void Convolution::multiply(const double* coefficients, double* products, const Parallel& parallel) {
   Real* rows = reinterpret_cast<Real*>(work_.reserve(rows_ * stride_ * sizeof(Real)));
-  spread(coefficients, rows, parallel);
-  filter(rows, rows, kernel_.worths, parallel);
+  spread(coefficients, rows, stride_, parallel);
+  filter(rows, rows, stride_, kernel_.worths, parallel);
 
   const size_t count = scales_.size(), parts = std::min(kParts, rows_);
   partial_sums_.resize(parts * count);
@@ -203,20 +204,25 @@ template <class Real>
 void Convolution::tabulate(const double* coefficients,
                            const std::vector<std::vector<double>>& worths, Real* table,
                            const Parallel& parallel) {
-  const size_t size = rows_ * stride_, count = worths.size();
-  Real* rows = reinterpret_cast<Real*>(work_.reserve(count * size * sizeof(Real)));
-  spread(coefficients, rows, parallel);
-  for (size_t index = count; index-- > 0;)
-    filter(rows, rows + index * size, worths[index], parallel);
+  // New pages cost as much as the transforms, so the work is done inside the table.
+  const size_t count = worths.size(), stride = count * columns_;
   const size_t words_in_row = std::min(columns_, table_size(kernel_));
-  parallel.run(rows_, [&](size_t row, size_t) {
-    Real* values = rows + row * stride_;
+  std::vector<Real> padded(words_in_row < columns_ ? stride : 0);
+  Real* rows = padded.empty() ? table : padded.data();
+  spread(coefficients, rows, stride, parallel);
+  for (size_t index = count; index-- > 0;) {
+    filter(rows, rows + index * columns_, stride, worths[index], parallel);
+  }
+  std::vector<Buffer<Real>> copies(parallel.workers(rows_));
+  parallel.run(rows_, [&](size_t row, size_t worker) {
+    Real* values = copies[worker].reserve(stride);
     for (size_t index = 0; index < count; ++index) {
-      loops<Real>().transform(values + index * size, columns_);
+      std::copy_n(rows + row * stride + index * columns_, columns_, values + index * columns_);
+      loops<Real>().transform(values + index * columns_, columns_);
     }
-    Real* own = table + row * columns_ * count;
+    Real* own = table + row * stride;
     for (size_t at = 0; at < words_in_row; ++at) {
-      for (size_t index = 0; index < count; ++index) *own++ = values[index * size + at];
+      for (size_t index = 0; index < count; ++index) *own++ = values[index * columns_ + at];
     }
   });
 }

@@ -61,9 +61,10 @@ class Convolution {
   template <class Real>
   const WalshLoops<Real>& loops() const;
   template <class Real>
-  void spread(const double* coefficients, Real* rows, const Parallel& parallel) const;
+  void spread(const double* coefficients, Real* rows, size_t stride,
+              const Parallel& parallel) const;
   template <class Real>
-  void filter(const Real* from, Real* to, const std::vector<double>& worths,
+  void filter(const Real* from, Real* to, size_t stride, const std::vector<double>& worths,
               const Parallel& parallel) const;
 
   const WordKernel& kernel_;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr double kMostMasks = 1e5;
 constexpr size_t kAhead = 16;
+constexpr size_t kCopied = 32;
 
 struct Mask {
   uint64_t hidden;  // bit i hides the i-th letter from the end
@@ -153,7 +154,7 @@ class Collisions {
     }
 
     const size_t first_row = list.sequence_count() - gram.rows;
-    entries_.reserve(column_words + kAhead);
+    entries_.reserve(column_words + kCopied);
     features_.reserve(list.words.size() + kAhead);
     row_begins_.clear();
     size_t size = 0;
@@ -182,7 +183,6 @@ class Collisions {
   void add_row(size_t row, size_t columns, RowScratch& scratch, double* sums) const {
     // Most features occur once. Their lists are short and of any length, so they are first joined,
     // by copies of a fixed size, and then counted in one loop that does not branch.
-    constexpr size_t kCopied = 16;
     const Entry* entries = entries_.data();
     Entry* joined = scratch.joined.data();
     uint32_t* counts = scratch.counts.data();
@@ -193,8 +193,9 @@ class Collisions {
     };
     for (size_t at = row_begins_[row]; at < row_begins_[row + 1]; ++at) {
       const Feature feature = features_[at];
-      __builtin_prefetch(entries + features_[at + kAhead].begin);
-      __builtin_prefetch(entries + features_[at + kAhead].begin + kCopied - 1);
+      const Entry* later = entries + features_[at + kAhead].begin;
+      for (size_t offset : {size_t{0}, kCopied / 2, kCopied - 1})
+        __builtin_prefetch(later + offset);
       const size_t length = feature.end - feature.begin;
       if (feature.count > 1) {
         const double weight = weight_ * feature.count;
