@@ -66,6 +66,8 @@ def seconds():
             result = work()
             times.append(time.perf_counter() - began)
             del result  # freeing is not part of the work
+            if sum(times) > 20:  # long work varies little
+                break
         return min(times)
 
     return shortest

@@ -147,12 +147,13 @@ def test_sliding(step, our_seconds, seconds, ours, theirs, chromosome, compare):
 
 
 def test_explaining(our_seconds, seconds, model_file, theirs, compare):
-    X, models = labelled("nanog_test")[0], []
+    X, fresh = labelled("nanog_test")[0], {}
     encoded = one_hot(X)
     gkmsvm.gkmexplain(theirs, encoded, mode=1)  # compiles
     peer = seconds(lambda: gkmsvm.gkmexplain(theirs, encoded, mode=1), setup=theirs.clear_caches)
     taken = our_seconds(
-        lambda: models[-1].explain(X), setup=lambda: models.append(read_lsgkm(model_file, n_jobs=1))
+        lambda: fresh["model"].explain(X),
+        setup=lambda: fresh.update(model=read_lsgkm(model_file, n_jobs=1)),
     )
     compare("Explain 1,924, with set-up", taken, {"gkmsvm-lite": peer})
 
@@ -190,14 +191,14 @@ def test_word_grams(work, kernel, name, count, our_seconds, seconds, compare):
         tiny = gkmsvm.train_gkmsvm(X[:5], X[-5:], kernel_type=kernel.kernel_type, d=kernel.d)
         encoded = one_hot(X)
         compute_gram(tiny.kernel, encoded[:1000])  # compiles
-        peers["gkmsvm-lite"] = seconds(lambda: compute_gram(tiny.kernel, encoded), 1)
+        peers["gkmsvm-lite"] = seconds(lambda: compute_gram(tiny.kernel, encoded))
     if kernel != GappedKmer():
         features = kernel.features(X).astype(np.float32)
-        peers["SciPy"] = seconds(lambda: features @ features.T, 1)
+        peers["SciPy"] = seconds(lambda: features @ features.T)
         if features.shape[1] <= 4**8:
             dense = features.toarray()
-            peers["BLAS"] = seconds(lambda: dense @ dense.T, 1)
-    compare(work, our_seconds(lambda: kernel(X, n_jobs=1), 1), peers)
+            peers["BLAS"] = seconds(lambda: dense @ dense.T)
+    compare(work, our_seconds(lambda: kernel(X, n_jobs=1)), peers)
 
 
 def test_weighted_degree_gram(our_seconds, seconds, compare):
