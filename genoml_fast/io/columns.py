@@ -47,6 +47,15 @@ def text_column(strings: Sequence[str]) -> Column:
     return Column(np.arange(len(strings), dtype=np.uint32), Labels(strings))
 
 
+def columns_of(rows: Sequence[dict[str, Any]]) -> Columns:
+    """From at least one row of text and numbers."""
+    lists = {name: [row[name] for row in rows] for name in rows[0]}
+    return {
+        name: text_column(own) if isinstance(own[0], str) else Column(np.array(own))
+        for name, own in lists.items()
+    }
+
+
 def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())).values)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TextIO, cast
 
 from xopen import xopen
 
@@ -117,11 +117,22 @@ def open_input(path: FilePath) -> Iterator[Input]:
             raise format_error(path, f"the file is damaged or unreadable ({error})") from error
 
 
-def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
-    """Numbered lines without their ends, whichever system wrote them."""
+@contextmanager
+def open_text(path: FilePath) -> Iterator[TextIO]:
+    """Its lines end in a newline, whichever system wrote them."""
     with open_input(path) as file, io.TextIOWrapper(file.stream, "utf-8-sig") as text:
+        yield text
+
+
+def plain_spaces(text: str) -> str:
+    return text.replace("\xa0", " ")  # as pasted from a web page
+
+
+def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
+    """Numbered lines without their ends."""
+    with open_text(path) as text:
         for number, line in enumerate(text, 1):
-            yield number, line.rstrip("\n").replace("\xa0", " ")  # as pasted from a web page
+            yield number, plain_spaces(line.rstrip("\n"))
 
 
 @contextmanager

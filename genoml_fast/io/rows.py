@@ -16,22 +16,23 @@ _TWO_NUMBERS = re.compile(r"(^|[\s,;:])\d+[\s,;-]+\d+($|[\s,;])")
 
 
 def read_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
-    """Numbered rows that are not empty, split at tabs, commas, semicolons or else spaces."""
+    """Numbered rows that are not empty."""
     for number, line in read_lines(path):
-        if "\t" in line:
-            fields = line.split("\t")
-        else:
-            fields = line.split()
-            # In each format, a row that is separated by spaces has a number second.
-            if ("," in line or ";" in line) and not (len(fields) > 1 and is_number(fields[1])):
-                separator = max(";,", key=line.count)
-                fields = next(
-                    csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
-                )
-        if '"' in line or " " in line:
-            fields = [field.strip(' "') for field in fields]
-        if any(fields):
+        if any(fields := split_row(line)):
             yield number, fields
+
+
+def split_row(line: str) -> list[str]:
+    """At tabs, commas, semicolons or else spaces."""
+    if "\t" in line:
+        fields = line.split("\t")
+    else:
+        fields = line.split()
+        # In each format, a row that is separated by spaces has a number second.
+        if ("," in line or ";" in line) and not (len(fields) > 1 and is_number(fields[1])):
+            separator = max(";,", key=line.count)
+            fields = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+    return [field.strip(' "') for field in fields] if '"' in line or " " in line else fields
 
 
 def is_number(text: str) -> bool:

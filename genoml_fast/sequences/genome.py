@@ -23,11 +23,15 @@ class Genome:
 
     def lacks(self, chrom: str) -> str:
         """Why `chrom` cannot be used, for a message."""
-        lacks = f"{self.name} has no sequence {chrom!r}"
-        other = chrom[3:] if chrom.startswith("chr") else f"chr{chrom}"
-        if other in self.lengths:
-            return f"{lacks}, but it has {other!r}: the 'chr' prefixes differ"
-        return f"{lacks}; its names are {some_of(list(map(repr, islice(self.lengths, 4))))}"
+        return lacks_sequence(self.name, chrom, self.lengths)
+
+
+def lacks_sequence(owner: str, chrom: str, names: Collection[str]) -> str:
+    lacks = f"{owner} has no sequence {chrom!r}"
+    other = chrom[3:] if chrom.startswith("chr") else f"chr{chrom}"
+    if other in names:
+        return f"{lacks}, but it has {other!r}: the 'chr' prefixes differ"
+    return f"{lacks}; its names are {some_of(list(map(repr, islice(names, 4))))}"
 
 
 def open_genome(
