@@ -17,6 +17,12 @@ add_library(genoml_core STATIC
   common/buffer.cpp
   common/cpu.cpp
   common/parallel.cpp
+  hmm/chunk.cpp
+  hmm/emissions.cpp
+  hmm/forward_backward.cpp
+  hmm/observations.cpp
+  hmm/step_matrices.cpp
+  hmm/viterbi.cpp
   io/arrow_export.cpp
   io/parquet_pages.cpp
   io/table.cpp
@@ -56,6 +62,8 @@ target_link_libraries(genoml_core PUBLIC genoml_options Threads::Threads)
 
 function(genoml_add_instruction_set name)
   add_library(genoml_${name} OBJECT
+    hmm/hmm_kernels.cpp
+    hmm/viterbi_kernels.cpp
     kernels/string_kernels.cpp
     kernels/vector_kernels.cpp
     kernels/walsh_kernels.cpp

@@ -270,3 +270,42 @@ def attribute_by_pairs(
 def mutate_by_pairs(
     kernel: WordKernel, support: Text, coefficients: _Floats, x: Text, threads: int, /
 ) -> _Floats: ...
+
+MAX_STATES: int
+_HmmResult = tuple[_Floats, tuple[int, int] | None, Any]
+
+class RowCoder:
+    def __init__(self, tracks: Sequence[int], most_rows: int, /) -> None: ...
+    def code(self, matrix: NDArray[Any], /) -> NDArray[np.uint32] | None: ...
+    def rows(self) -> _Floats: ...
+    def counts(self) -> NDArray[np.int64]: ...
+
+class Observations:
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        codes: Sequence[NDArray[np.uint16]],
+        values: Sequence[NDArray[Any]],
+        reals: Sequence[NDArray[Any]],
+        real_tracks: Sequence[int],
+        /,
+    ) -> None: ...
+    def find_jumps(self) -> None: ...
+    def moments(self) -> tuple[list[float], list[float], list[float]]: ...
+
+class HmmModel:
+    def __init__(
+        self,
+        start: _Floats,
+        transitions: _Floats,
+        value_logs: _Floats,
+        gaussians: Sequence[tuple[float, _Floats]],
+        /,
+    ) -> None: ...
+
+def forward_backward(
+    model: HmmModel, observations: Observations, wanted: str, threads: int, /
+) -> _HmmResult: ...
+def viterbi(
+    model: HmmModel, observations: Observations, least_lengths: Sequence[int], threads: int, /
+) -> _HmmResult: ...

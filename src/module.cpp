@@ -21,6 +21,7 @@ PYBIND11_MODULE(_native, module) {
   bind_io(module);
   bind_motifs(module);
   bind_kernels(module);
+  bind_hmm(module);
   bind_svm(module);
   bind_word_models(module);
 }

@@ -5,7 +5,21 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
 namespace genoml {
+
+#if defined(__x86_64__)
+WithoutSubnormals::WithoutSubnormals() : saved_(_mm_getcsr()) {
+  _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON);
+}
+WithoutSubnormals::~WithoutSubnormals() { _mm_setcsr(saved_); }
+#else
+WithoutSubnormals::WithoutSubnormals() = default;
+WithoutSubnormals::~WithoutSubnormals() = default;
+#endif
 
 std::string name_of(InstructionSet set) {
   static const char* const kNames[] = {"baseline", "avx2", "avx512", "neon"};

@@ -16,6 +16,17 @@ std::vector<InstructionSet> supported_instruction_sets();
 // The set that GENOML_FAST_SIMD names, or else the fastest one supported.
 InstructionSet chosen_instruction_set();
 
+// While it lives, this thread rounds subnormal results to 0. Many processors take a hundred times
+// longer over them.
+class WithoutSubnormals {
+ public:
+  WithoutSubnormals();
+  ~WithoutSubnormals();
+
+ private:
+  [[maybe_unused]] unsigned saved_ = 0;
+};
+
 }  // namespace genoml
 
 // Declares the table of kernels `name` that each target defines, and `name_for(set)` to pick one.

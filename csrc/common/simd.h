@@ -25,6 +25,12 @@ constexpr size_t kLanes = 32;
 constexpr size_t kLanes = 16;
 #endif
 
+#if defined(GENOML_TARGET_AVX512) || defined(GENOML_TARGET_NEON)
+constexpr size_t kRegisters = 32;
+#else
+constexpr size_t kRegisters = 16;
+#endif
+
 template <class Lane, size_t kBytes>
 struct VectorOf {
   typedef Lane Type __attribute__((vector_size(kBytes)));
@@ -86,6 +92,48 @@ inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return a * b + c;
 #endif
 inline Doubles load_as_doubles(const float* from) { return Doubles{from[0], from[1]}; }
 #endif
+
+inline Doubles load_as_doubles(const double* from) { return load<Doubles>(from); }
+
+// These also take narrower vectors of doubles. `larger` is `maximum` as one instruction, where the
+// compiler would reuse a comparison and blend.
+using TwoDoubles = Vector<double, 16>;
+#if defined(GENOML_TARGET_AVX2) || defined(GENOML_TARGET_AVX512)
+using FourDoubles = Vector<double, 32>;
+inline TwoDoubles multiply_add(TwoDoubles a, TwoDoubles b, TwoDoubles c) {
+  return _mm_fmadd_pd(a, b, c);
+}
+inline TwoDoubles larger(TwoDoubles a, TwoDoubles b) { return _mm_max_pd(a, b); }
+inline FourDoubles larger(FourDoubles a, FourDoubles b) { return _mm256_max_pd(a, b); }
+inline bool any_above(TwoDoubles values, double limit) {
+  return _mm_movemask_pd(TwoDoubles(values > limit)) != 0;
+}
+inline bool any_above(FourDoubles values, double limit) {
+  return _mm256_movemask_pd(FourDoubles(values > limit)) != 0;
+}
+#else
+inline TwoDoubles larger(TwoDoubles a, TwoDoubles b) { return maximum(a, b); }
+inline bool any_above(TwoDoubles values, double limit) {
+  return maximum(values[0], values[1]) > limit;
+}
+#endif
+#if defined(GENOML_TARGET_AVX512)
+inline FourDoubles multiply_add(FourDoubles a, FourDoubles b, FourDoubles c) {
+  return _mm256_fmadd_pd(a, b, c);
+}
+inline Doubles larger(Doubles a, Doubles b) { return _mm512_maskz_max_pd(0xFF, a, b); }
+inline Doubles spread_lane(Doubles values, size_t lane) {
+  return _mm512_maskz_permutexvar_pd(0xFF, _mm512_set1_epi64(lane), values);
+}
+inline bool any_above(Doubles values, double limit) {
+  return _mm512_cmp_pd_mask(values, broadcast(limit), _CMP_GT_OQ) != 0;
+}
+#endif
+
+template <class Lanes>
+inline Lanes spread_lane(Lanes values, size_t lane) {
+  return values[lane] - Lanes{};
+}
 
 // Bytes from memory, each in a 16-bit lane.
 template <class Shorts>

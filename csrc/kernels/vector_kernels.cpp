@@ -1,6 +1,6 @@
 #include "kernels/vector_kernels.h"
 
-#include "common/simd.h"
+#include "common/simd_math.h"
 
 namespace genoml::GENOML_TARGET {
 namespace {
@@ -33,44 +33,6 @@ void inner_products(const Real* rows, const Real* panels, size_t width, size_t c
       store(products + row * stride + column + kWidth<Real>, right[row]);
     }
   }
-}
-
-template <class Real>
-struct Format;
-template <>
-struct Format<float> {
-  using Bits = uint32_t;
-  static constexpr int kFraction = 23, kTerms = 7, kLowest = -80;
-};
-template <>
-struct Format<double> {
-  using Bits = uint64_t;
-  static constexpr int kFraction = 52, kTerms = 12, kLowest = -600;
-};
-
-constexpr double kInverseFactorials[] = {
-    1,         1,          1. / 2,      1. / 6,       1. / 24,       1. / 120,      1. / 720,
-    1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600};
-
-// e^x for x <= 0, to the last bit or two: 2^n times a Taylor series in what is left. It stays above
-// the subnormal numbers, which are slow.
-template <class Real>
-inline Vector<Real> exp_of_negative(Vector<Real> x) {
-  using Bits = Vector<typename Format<Real>::Bits>;
-  constexpr Real kRounder = 1.5 * (uint64_t{1} << Format<Real>::kFraction);
-  constexpr double kLog2 = 0.693147180559945309417, kLog2High = 0.693145751953125;
-  constexpr double kLog2Low = 1.42860682030941723212e-6;
-  x = maximum(x, broadcast<Real>(Format<Real>::kLowest));
-  const Vector<Real> shifted = multiply_add(x, broadcast<Real>(1 / kLog2), broadcast(kRounder));
-  const Vector<Real> power = shifted - kRounder;
-  x = multiply_add(power, broadcast<Real>(-kLog2High), x);
-  x = multiply_add(power, broadcast<Real>(-kLog2Low), x);
-  Vector<Real> series = broadcast<Real>(kInverseFactorials[Format<Real>::kTerms]);
-#pragma GCC unroll 12
-  for (int term = Format<Real>::kTerms - 1; term >= 0; --term) {
-    series = multiply_add(series, x, broadcast<Real>(kInverseFactorials[term]));
-  }
-  return Vector<Real>(Bits(series) + (Bits(shifted) << Format<Real>::kFraction));
 }
 
 template <class Real>
