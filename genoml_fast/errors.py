@@ -25,6 +25,10 @@ class UnreachableThresholdWarning(InputWarning):
     """Some motifs cannot have a hit at the chosen threshold."""
 
 
+class ConvergenceWarning(UserWarning):
+    """An HMM's fit stopped at its limit of iterations. The SVMs use scikit-learn's class."""
+
+
 def warn(message: str, category: type[Warning] = InputWarning) -> None:
     """Warn at the line of the user's code, however deep in the package the cause was found."""
     inside = (str(Path(__file__).parent), "contextlib.py")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from genoml_fast.errors import InputError, check_choice, check_number
 from genoml_fast.kernels.inputs import Checker, Needs
 from genoml_fast.memory import check_fits
 from genoml_fast.parallel import thread_count
+from genoml_fast.parameters import Parameters
 from genoml_fast.sequences.alphabet import LETTERS, encoding_of
 from genoml_fast.sequences.source import SequencesLike, read_sequences
 
@@ -25,7 +26,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass
-class Kernel(ABC):
+class Kernel(Parameters, ABC):
     """A similarity between sequences. Kernels can be added, multiplied and weighted by numbers."""
 
     _CLASSES: ClassVar[dict[str, type[Kernel]]] = {}
@@ -69,25 +70,6 @@ class Kernel(ABC):
 
     def __rmul__(self, weight: float) -> Kernel:
         return Weighted(self, weight)
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
-        parts = {name: part for name, part in own.items() if deep and isinstance(part, Kernel)}
-        return own | {
-            f"{name}__{inner}": value
-            for name, part in parts.items()
-            for inner, value in part.get_params().items()
-        }
-
-    def set_params(self, **parameters: Any) -> Self:
-        for key in sorted(parameters):
-            name, _, inner = key.partition("__")
-            check_choice(f"a parameter of {type(self).__name__}", name, self.get_params(False))
-            if inner:
-                getattr(self, name).set_params(**{inner: parameters[key]})
-            else:
-                setattr(self, name, parameters[key])
-        return self
 
     # The rest serves the package's own engines, on sequences that a `Checker` has passed.
 

@@ -1,0 +1,229 @@
+"""Chains in the core's form (see csrc/hmm/observations.h), and models laid out to match."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast import _native
+from genoml_fast.errors import InputError
+from genoml_fast.hmm.chains import LazyChains, Matrix
+from genoml_fast.hmm.families import Discrete, Emission, Floats
+from genoml_fast.hmm.gaussian import Gaussian, Spread
+
+MOST_CODES = 65_535
+
+
+class Distributions(NamedTuple):
+    """A model's parameters."""
+
+    start: Floats
+    transitions: Floats
+    emissions: list[Emission]
+
+    def take(self, states: NDArray[np.intp]) -> Distributions:
+        transitions = self.transitions[np.ix_(states, states)]
+        return Distributions(
+            self.start[states], transitions, [e.take(states) for e in self.emissions]
+        )
+
+
+class Statistics(NamedTuple):
+    starts: Floats
+    transitions: Floats
+    tracks: list[Floats]  # values x states, or a Gaussian's sums
+
+
+class Coded(NamedTuple):
+    tracks: list[int]
+    codes: NDArray[np.uint16]  # of all the chains together
+    rows: Floats
+    counts: NDArray[np.int64]
+
+
+def code_tracks(
+    matrices: Callable[[], Iterable[Matrix]], tracks: list[int], bins: int
+) -> Iterator[Coded | int]:
+    """As few columns as keep their tables small. A track with too many values is its index."""
+    most = MOST_CODES if len(tracks) == 1 else int(np.clip(bins // 32, 2048, MOST_CODES))
+    coder, codes, filled = _native.RowCoder(tracks, most), np.empty(bins, np.uint16), 0
+    for matrix in matrices():
+        if (own := coder.code(matrix)) is None:
+            if len(tracks) == 1:
+                yield tracks[0]
+                return
+            del codes
+            for half in tracks[: len(tracks) // 2], tracks[len(tracks) // 2 :]:
+                yield from code_tracks(matrices, half, bins)
+            return
+        codes[filled : (filled := filled + len(own))] = own
+    yield Coded(tracks, codes, coder.rows(), coder.counts())
+
+
+class Observations:
+    """`allowed` has, for each chain, bins x states: which states a bin may be in."""
+
+    def __init__(
+        self,
+        chains: LazyChains,
+        families: Sequence[type[Emission]],
+        allowed: Callable[[], Iterable[Matrix]] | None = None,
+    ) -> None:
+        self.chains, self.names, self.lengths = chains, chains.track_names(), chains.lengths()
+        self.bins, self.families = sum(self.lengths), families
+        self.real_tracks = [track for track, own in enumerate(families) if own is Gaussian]
+        self.values: dict[int, Floats] = {}  # each discrete track's distinct values,
+        self.totals: dict[int, Floats] = {}  # and how often each occurs
+        self.columns: list[Coded] = []
+        self._members: list[NDArray[np.intp]] = []
+        self._value_count = 0
+
+        if discrete := [track for track, own in enumerate(families) if own is not Gaussian]:
+            for column in code_tracks(chains.matrices, discrete, self.bins):
+                if isinstance(column, int):
+                    raise self.error(
+                        column, f"has over {MOST_CODES:,} distinct values; is it real?"
+                    )
+                self._add_column(column)
+        self.label_logs: Floats | None = None
+        if allowed is not None:
+            self._add_labels(allowed)
+        self._reals = [
+            matrix if matrix.dtype.kind == "f" else matrix.astype(np.float32)
+            for matrix in (chains.matrices() if self.real_tracks else ())
+        ]
+        self.native = _native.Observations(
+            self.lengths,
+            [own.codes for own in self.columns],
+            self._members,
+            self._reals,
+            self.real_tracks,
+        )
+
+    @cached_property
+    def spreads(self) -> dict[int, Spread | None]:
+        """Of each real track; None if it has no value."""
+        spreads = {}
+        for track, count, mean, variance in zip(
+            self.real_tracks, *self.native.moments(), strict=True
+        ):
+            if count and not variance < 1e200:
+                raise self.error(track, "has an infinite or enormous value; a missing one is NaN")
+            spreads[track] = Spread(mean, max(0.0, variance)) if count else None
+        return spreads
+
+    def error(self, track: int, problem: str) -> InputError:
+        return InputError(f"track {self.names[track]} {problem}")
+
+    def fingerprint(self) -> int:
+        check = zlib.crc32(np.array(self.lengths).data)
+        for array in [*(own for c in self.columns for own in (c.codes, c.rows)), *self._reals]:
+            check = zlib.crc32(array.view(np.uint8).ravel().data, check)
+        return check
+
+    def excerpt(self, bins: NDArray[np.intp]) -> tuple[Floats, Floats | None]:
+        """Some bins' values and allowed states, counting through all the chains in order."""
+        rows, allowed = np.empty((len(bins), len(self.names))), None
+        for column in self.columns:
+            if column.tracks:
+                rows[:, column.tracks] = column.rows[column.codes[bins]]
+            else:
+                allowed = column.rows[column.codes[bins]]
+        if self.real_tracks:
+            ends = np.cumsum(self.lengths)
+            chains = np.searchsorted(ends, bins, "right")
+            offsets = bins - (ends - self.lengths)[chains]
+            for own in np.split(np.arange(len(bins)), np.flatnonzero(np.diff(chains)) + 1):
+                reals = self._reals[chains[own[0]]][offsets[own]]
+                rows[own[:, None], self.real_tracks] = reals[:, self.real_tracks]
+        return rows, allowed
+
+    def run(self, model: Distributions, wanted: str, threads: int) -> tuple[Floats | None, Any]:
+        """Each chain's log-likelihood and what is wanted; or None and why no path is possible."""
+        outcome = _native.forward_backward(self._laid_out(model), self.native, wanted, threads)
+        likelihoods, impossible, result = outcome
+        if impossible:
+            return None, self._impossible(*impossible)
+        return likelihoods, self._by_track(*result) if wanted == "statistics" else result
+
+    def best_paths(
+        self, model: Distributions, least_lengths: list[int], threads: int
+    ) -> tuple[Floats, NDArray[np.uint16]]:
+        outcome = _native.viterbi(self._laid_out(model), self.native, least_lengths, threads)
+        likelihoods, impossible, paths = outcome
+        if impossible:
+            possible, error = self.run(model, "likelihoods", threads)
+            where = self.chains.describe(*impossible)
+            short = InputError(f"no path to {where} has segments of the least lengths")
+            raise short if possible is not None else error
+        return likelihoods, paths
+
+    def _impossible(self, chain: int, bin: int) -> InputError:
+        _ = self.spreads  # an infinite value is the likelier cause
+        causes = "the labels, " if self.label_logs is not None else ""
+        return InputError(
+            f"no path reaches {self.chains.describe(chain, bin)}: {causes}zero probabilities or "
+            "forbidden transitions rule out every state there"
+        )
+
+    def _add_column(self, column: Coded) -> None:
+        members = np.full(column.rows.shape, -1)
+        for index, track in enumerate(column.tracks):
+            family, own = self.families[track], column.rows[:, index]
+            assert issubclass(family, Discrete)
+            is_known = ~np.isnan(own)
+            values, places = np.unique(own[is_known], return_inverse=True)
+            if (wrong := values[~family.accepts(values)]).size:
+                problem = f"has the value {wrong[0]:g}, but {family.NAME} takes {family.ACCEPTS}"
+                raise self.error(track, f"{problem}; a missing value is NaN")
+            self.values[track] = values
+            self.totals[track] = np.bincount(places, column.counts[is_known], len(values)).astype(
+                float
+            )
+            members[is_known, index] = self._value_count + places
+            self._value_count += len(values)
+        self.columns.append(column)
+        self._members.append(members)
+
+    def _add_labels(self, allowed: Callable[[], Iterable[Matrix]]) -> None:
+        coder, parts = None, []
+        for matrix in allowed():
+            coder = coder or _native.RowCoder(range(matrix.shape[1]), MOST_CODES)
+            if (codes := coder.code(matrix)) is None:
+                raise InputError(f"the labels allow over {MOST_CODES:,} different sets of states")
+            parts.append(codes.astype(np.uint16))
+        assert coder is not None
+        self.columns.append(Coded([], np.concatenate(parts), coder.rows(), coder.counts()))
+        self.label_logs = np.where(coder.rows(), 0, -np.inf)
+        self._members.append(self._value_count + np.arange(len(self.label_logs))[:, None])
+
+    def _laid_out(self, model: Distributions) -> _native.HmmModel:
+        logs, gaussians = [np.empty((0, len(model.start)))], []
+        with np.errstate(divide="ignore"):
+            for track, values in self.values.items():
+                emission = model.emissions[track]
+                assert isinstance(emission, Discrete)
+                try:
+                    logs.append(emission.logarithms(values))
+                except InputError as error:
+                    raise self.error(track, str(error)) from None
+        for emission in model.emissions:
+            if isinstance(emission, Gaussian):
+                gaussians.append((emission.origin, emission.terms()))
+        logs += [] if self.label_logs is None else [self.label_logs]
+        return _native.HmmModel(model.start, model.transitions, np.concatenate(logs), gaussians)
+
+    def _by_track(
+        self, starts: Floats, transitions: Floats, values: Floats, sums: list[Floats]
+    ) -> Statistics:
+        states, first = len(starts), 0
+        tracks = dict(zip(self.real_tracks, sums, strict=True))
+        for track, own in self.values.items():
+            tracks[track] = values.reshape(-1, states)[first : (first := first + len(own))]
+        ordered = [tracks[track] for track in range(len(tracks))]
+        return Statistics(starts, transitions.reshape(states, states), ordered)
