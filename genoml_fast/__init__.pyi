@@ -1,7 +1,9 @@
 from . import errors as errors
+from . import hmm as hmm
 from . import kernels as kernels
 from . import motifs as motifs
 from . import plot as plot
+from . import segmentation as segmentation
 from . import sequences as sequences
 from . import svm as svm
 from .errors import FormatError as FormatError

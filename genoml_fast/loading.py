@@ -9,11 +9,17 @@ from genoml_fast.model_files import reading_model
 def load(path: FilePath) -> Any:
     """The model that `save` wrote to `path`. Nothing in the file is run as code."""
     with reading_model(path) as saved:
-        if saved.kind != "svm":
-            raise format_error(
-                path, f"the model is of the kind {saved.kind!r}; upgrade genoml-fast"
-            )
-        from genoml_fast.svm.estimators import as_estimator
-        from genoml_fast.svm.machine import Machine
+        if saved.kind == "svm":
+            from genoml_fast.svm.estimators import as_estimator
+            from genoml_fast.svm.machine import Machine
 
-        return as_estimator(Machine.from_saved(saved))
+            return as_estimator(Machine.from_saved(saved))
+        if saved.kind == "hmm":
+            from genoml_fast.hmm.model import HMM
+
+            return HMM.from_saved(saved)
+        if saved.kind == "states":
+            from genoml_fast.segmentation.model import StateModel
+
+            return StateModel.from_saved(saved)
+        raise format_error(path, f"this version opens no model of the kind {saved.kind!r}")

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from genoml_fast.parallel import Progress
 
 Function = Callable[..., Any]
+Status = Callable[[str, int | None, int | None], None]
+"""Takes a text, the work done and its total."""
 
 TABLES = ("tsv", "csv", "parquet")
 
@@ -99,9 +101,21 @@ def prepare(output: str, inputs: list[Any]) -> None:
 
 @contextmanager
 def progress_bar(output: str) -> Iterator[Progress | None]:
+    """For work that is counted in letters."""
+    with status_bar(output) as status:
+        shows = status is not _ignore
+        yield (lambda done, total: status(f"{done / 1e6:.0f} Mb", done, total)) if shows else None
+
+
+def _ignore(text: str, done: int | None, total: int | None) -> None:
+    pass
+
+
+@contextmanager
+def status_bar(output: str = "") -> Iterator[Status]:
     """A bar on a terminal, unless the table goes there too."""
     if not sys.stderr.isatty() or (output == "-" and sys.stdout.isatty()):
-        yield None
+        yield _ignore
         return
     from rich import progress
     from rich.console import Console
@@ -116,8 +130,8 @@ def progress_bar(output: str) -> Iterator[Progress | None]:
         redirect_stdout=False,
     ) as bar:
         task = bar.add_task("", total=None)  # pulses until there is a total
-        yield lambda done, total: bar.update(
-            task, completed=done, total=total, description=f"{done / 1e6:.0f} Mb"
+        yield lambda text, done, total: bar.update(
+            task, completed=done, total=total, description=text
         )
 
 

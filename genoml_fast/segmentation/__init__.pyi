@@ -1,0 +1,13 @@
+from .annotation import Annotation as Annotation
+from .binary_files import write_binary as write_binary
+from .enrichment import neighborhood_enrichment as neighborhood_enrichment
+from .enrichment import overlap_enrichment as overlap_enrichment
+from .model import StateModel as StateModel
+from .model import read_model as read_model
+from .model import train as train
+from .reading import read_tracks as read_tracks
+from .report import write_report as write_report
+from .segment_files import read_segments as read_segments
+from .selection import compare_models as compare_models
+from .selection import select_states as select_states
+from .tracks import Tracks as Tracks
