@@ -12,12 +12,15 @@ from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).parent.resolve()
 MODULES = ["_native", "_bam", "_fasta", "_intervals", "_overlaps"]
+CMAKE = os.path.join(cmake.CMAKE_BIN_DIR, "cmake")
 
 
 class BuildWithCMake(build_ext):
+    @property
+    def folder(self) -> Path:
+        return ROOT / "build" / f"cmake-{self.plat_name}-{sys.implementation.cache_tag}"
+
     def build_extensions(self) -> None:
-        folder = ROOT / "build" / f"cmake-{self.plat_name}-{sys.implementation.cache_tag}"
-        program = os.path.join(cmake.CMAKE_BIN_DIR, "cmake")
         settings = {
             "CMAKE_BUILD_TYPE": "Release",
             "CMAKE_MAKE_PROGRAM": os.path.join(ninja.BIN_DIR, "ninja"),
@@ -26,12 +29,20 @@ class BuildWithCMake(build_ext):
             "pybind11_DIR": pybind11.get_cmake_dir(),
         }
         definitions = [f"-D{name}={value}" for name, value in settings.items()]
-        self.spawn([program, "-S", str(ROOT / "src"), "-B", str(folder), "-GNinja", *definitions])
-        self.spawn([program, "--build", str(folder)])
+        self.spawn(
+            [CMAKE, "-S", str(ROOT / "src"), "-B", str(self.folder), "-GNinja", *definitions]
+        )
+        self.spawn([CMAKE, "--build", str(self.folder)])
         for extension in self.extensions:
             target = Path(self.get_ext_fullpath(extension.name))
             target.parent.mkdir(parents=True, exist_ok=True)
-            self.copy_file(str(folder / target.name), str(target))
+            self.copy_file(str(self.folder / target.name), str(target))
+
+    def run(self) -> None:
+        super().run()
+        # The C API's headers and library go beside the modules, wherever those ended up.
+        package = Path(self.get_ext_fullpath("genoml_fast._native")).parent.resolve()
+        self.spawn([CMAKE, "--install", str(self.folder), "--prefix", str(package)])
 
 
 setup(

@@ -1,7 +1,10 @@
-# The core as a static library. It needs a C++17 compiler and nothing else.
+# The core as a static library, and its C API as a shared one. They need only a C++17 compiler.
 cmake_minimum_required(VERSION 3.20)
 project(genoml_core LANGUAGES CXX)
 
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 option(GENOML_WERROR "Treat compiler warnings as errors" OFF)
 find_package(Threads REQUIRED)
 
@@ -38,6 +41,7 @@ add_library(genoml_core STATIC
   kernels/word_kernel.cpp
   kernels/word_list.cpp
   kernels/words.cpp
+  kernels/worths.cpp
   motifs/best.cpp
   motifs/filter.cpp
   motifs/hits.cpp
@@ -89,3 +93,15 @@ if(GENOML_X86_64)
 elseif(GENOML_ARM64)
   genoml_add_instruction_set(neon)
 endif()
+
+add_library(genoml SHARED api/boundary.cpp api/hmm.cpp api/kernels.cpp api/motifs.cpp)
+target_link_libraries(genoml PRIVATE genoml_core)
+target_include_directories(genoml INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+if(NOT APPLE)
+  # The standard library's templates would otherwise be exported too.
+  target_link_options(genoml PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+endif()
+install(TARGETS genoml EXPORT genoml-config LIBRARY DESTINATION lib)
+install(EXPORT genoml-config NAMESPACE genoml:: DESTINATION lib/cmake/genoml)
+install(DIRECTORY include/ DESTINATION include)

@@ -6,6 +6,8 @@ from . import plot as plot
 from . import segmentation as segmentation
 from . import sequences as sequences
 from . import svm as svm
+from .embedding import get_include as get_include
+from .embedding import get_library_dir as get_library_dir
 from .errors import FormatError as FormatError
 from .errors import InputError as InputError
 from .io.regions import Regions as Regions

@@ -75,6 +75,11 @@ def arrow_capsules(
 class ThresholdKind:
     __members__: ClassVar[Mapping[str, ThresholdKind]]
 
+def smoothed(
+    frequencies: _Floats, sites: _Floats, background: _Floats, pseudocount: float, /
+) -> _Floats: ...
+def scoring_background(stated: Sequence[float], both_strands: bool, /) -> list[float]: ...
+
 class Library:
     def __init__(
         self,
@@ -148,6 +153,13 @@ class StringKernel:
 
 class GramMethod:
     __members__: ClassVar[Mapping[str, GramMethod]]
+
+def mismatch_worths(length: int, mismatches: int, letters: int, /) -> list[float]: ...
+def gapped_worths(
+    length: int, informative: int, limit: int, type: int, letters: int, /
+) -> list[float]: ...
+def is_rbf_type(type: int, /) -> bool: ...
+def is_centred_type(type: int, /) -> bool: ...
 
 class WordKernel(StringKernel):
     def __init__(
@@ -274,6 +286,8 @@ def mutate_by_pairs(
 MAX_STATES: int
 _HmmResult = tuple[_Floats, tuple[int, int] | None, Any]
 
+def most_codes(tracks: int, bins: int, /) -> int: ...
+
 class RowCoder:
     def __init__(self, tracks: Sequence[int], most_rows: int, /) -> None: ...
     def code(self, matrix: NDArray[Any], /) -> NDArray[np.uint32] | None: ...
@@ -299,7 +313,7 @@ class HmmModel:
         start: _Floats,
         transitions: _Floats,
         value_logs: _Floats,
-        gaussians: Sequence[tuple[float, _Floats]],
+        gaussians: Sequence[Sequence[_Floats]],
         /,
     ) -> None: ...
 

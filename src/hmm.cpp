@@ -70,16 +70,18 @@ OwnedObservations make_observations(const std::vector<size_t>& lengths,
 
 HmmModel make_model(const Array<double>& start, const Array<double>& transitions,
                     const Array<double>& value_logs,
-                    const std::vector<std::pair<double, Array<double>>>& gaussians) {
+                    const std::vector<std::array<Array<double>, 3>>& gaussians) {
   const size_t states = start.size();
   if (states < 1 || states > kMostStates || size_t(transitions.size()) != states * states) {
     throw py::value_error("the transitions do not fit the states");
   }
   HmmModel model{states, copy_of(start), copy_of(transitions), copy_of(value_logs), {}};
-  for (const auto& [origin, terms] : gaussians) {
-    if (terms.size() == 0 || terms.size() % (3 * states) != 0)
-      throw py::value_error("a Gaussian lacks terms");
-    model.gaussians.push_back({origin, terms.size() / (3 * states), copy_of(terms)});
+  for (const auto& [means, variances, weights] : gaussians) {
+    const size_t components = std::max<size_t>(1, means.size() / states),
+                 size = components * states;
+    const auto data = [=](const Array<double>& own) { return data_of(std::optional(own), size); };
+    model.gaussians.push_back(
+        gaussian_track(states, components, data(means), data(variances), data(weights)));
   }
   return model;
 }
@@ -152,6 +154,7 @@ py::tuple best_paths(const HmmModel& model, const OwnedObservations& owned,
 
 void bind_hmm(py::module_& module) {
   module.attr("MAX_STATES") = kMostStates;
+  module.def("most_codes", &most_codes);
   py::class_<RowCoder>(module, "RowCoder")
       .def(py::init<std::vector<size_t>, size_t>())
       .def("code", &code_rows<uint8_t>, py::arg().noconvert())

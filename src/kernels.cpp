@@ -2,6 +2,7 @@
 #include "kernels/local_alignment.h"
 #include "kernels/weighted_degree.h"
 #include "kernels/word_kernel.h"
+#include "kernels/worths.h"
 
 namespace genoml {
 namespace {
@@ -30,6 +31,11 @@ void bind_kernels(py::module_& module) {
       .def("gram", &gram)
       .def("self_similarities", &for_each_sequence<&StringKernel::self_similarities>)
       .def("scales", &for_each_sequence<&StringKernel::scales>);
+
+  module.def("mismatch_worths", &mismatch_worths);
+  module.def("gapped_worths", &gapped_worths);
+  module.def("is_rbf_type", &is_rbf_type);
+  module.def("is_centred_type", &is_centred_type);
 
   py::enum_<GramMethod>(module, "GramMethod")
       .value("cheapest", GramMethod::cheapest)

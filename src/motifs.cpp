@@ -1,5 +1,6 @@
 #include "binding.h"
 #include "motifs/best.h"
+#include "motifs/frequencies.h"
 #include "motifs/scanner.h"
 
 namespace genoml {
@@ -155,6 +156,9 @@ std::unique_ptr<Engine> make_engine(SharedLibrary library, Options... options, s
 void bind_motifs(py::module_& module) {
   module.attr("MAX_MOTIF_WIDTH") = kMaxMotifWidth;
   module.attr("MAX_MOTIFS") = kMaxMotifs;
+
+  module.def("smoothed", py::vectorize(&smoothed));
+  module.def("scoring_background", &scoring_background);
 
   py::enum_<Threshold::Kind>(module, "ThresholdKind")
       .value("pvalue", Threshold::Kind::pvalue)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 namespace genoml {
 namespace {
@@ -12,6 +13,26 @@ Features mixture_features(const Emissions::Scratch& scratch) {
 }
 
 }  // namespace
+
+GaussianTrack gaussian_track(size_t states, size_t components, const double* means,
+                             const double* variances, const double* weights) {
+  const size_t size = states * components;
+  GaussianTrack track{std::accumulate(means, means + size, 0.0) / size, components,
+                      std::vector<double>(3 * size)};
+  for (size_t at = 0; at < size; ++at) {
+    const double mean = means[at] - track.origin, precision = 1 / variances[at];
+    const double scale =
+        std::log(std::max(weights[at], 1e-300)) + std::log(precision / (2 * M_PI)) / 2;
+    double* terms = &track.terms[at % components * 3 * states + at / components];
+    terms[0] = scale - mean * mean * precision / 2;
+    terms[states] = mean * precision;
+    terms[2 * states] = -precision / 2;
+    if (!std::isfinite(terms[0])) {
+      throw std::invalid_argument("a Gaussian needs a finite mean and a variance above 0");
+    }
+  }
+  return track;
+}
 
 Emissions::Scratch::Scratch(const Emissions& emissions)
     : features(3 * emissions.part_step_, 1),

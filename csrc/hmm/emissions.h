@@ -39,6 +39,10 @@ struct GaussianTrack {
   std::vector<double> terms;  // components x (observed, x, x^2) x states
 };
 
+// Each array is states x components.
+GaussianTrack gaussian_track(size_t states, size_t components, const double* means,
+                             const double* variances, const double* weights);
+
 struct HmmModel {
   size_t states;
   std::vector<double> start;

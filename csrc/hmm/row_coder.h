@@ -1,6 +1,7 @@
 // Numbers the distinct rows of some tracks, in order of appearance.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -8,14 +9,19 @@
 
 namespace genoml {
 
+// Several tracks share a column only while its table stays small beside the bins.
+inline size_t most_codes(size_t tracks, size_t bins) {
+  return tracks == 1 ? UINT16_MAX : std::clamp<size_t>(bins / 32, 2048, UINT16_MAX);
+}
+
 class RowCoder {
  public:
   RowCoder(std::vector<size_t> tracks, size_t most_rows)
       : tracks(std::move(tracks)), most_rows_(most_rows), slots_(64, kEmpty) {}
 
   // False if the distinct rows became too many.
-  template <class Value>
-  bool code(const Value* matrix, size_t bins, size_t width, uint32_t* codes) {
+  template <class Value, class Code>
+  bool code(const Value* matrix, size_t bins, size_t width, Code* codes) {
     std::vector<double> row(tracks.size());
     for (size_t bin = 0; bin < bins; ++bin, matrix += width) {
       if (bin > 0 && std::memcmp(matrix, matrix - width, width * sizeof(Value)) == 0) {

@@ -54,18 +54,11 @@ class Gaussian(Emission):
 
     @property
     def origin(self) -> float:
-        """What values are measured from, so that their squares keep their digits."""
+        """What the core measures values from, so that their squares keep their digits."""
         return float(self.means.mean())
 
-    def terms(self) -> Floats:
-        """Components x the factors of 1, x and x^2 in the logarithm x states."""
-        means, precisions = self.means - self.origin, 1 / self.variances
-        scales = np.log(np.maximum(self.weights, 1e-300)) + np.log(precisions / (2 * np.pi)) / 2
-        terms = [scales - means**2 * precisions / 2, means * precisions, -precisions / 2]
-        return np.array(terms).transpose(2, 0, 1)
-
     def estimate(self, sums: Floats, spread: Spread, prior: float) -> Self:
-        """From sums laid out as `terms` is, and `prior` more bins like the whole track."""
+        """From sums of 1, x and x^2, by component, and `prior` more bins like the whole track."""
         counts, firsts, seconds = sums.reshape(-1, 3, len(self.means)).transpose(1, 2, 0)
         prior, centre = max(prior, 1e-100) / counts.shape[1], spread.mean - self.origin
         counts = counts + prior

@@ -50,7 +50,7 @@ def code_tracks(
     matrices: Callable[[], Iterable[Matrix]], tracks: list[int], bins: int
 ) -> Iterator[Coded | int]:
     """As few columns as keep their tables small. A track with too many values is its index."""
-    most = MOST_CODES if len(tracks) == 1 else int(np.clip(bins // 32, 2048, MOST_CODES))
+    most = _native.most_codes(len(tracks), bins)
     coder, codes, filled = _native.RowCoder(tracks, most), np.empty(bins, np.uint16), 0
     for matrix in matrices():
         if (own := coder.code(matrix)) is None:
@@ -214,7 +214,7 @@ class Observations:
                     raise self.error(track, str(error)) from None
         for emission in model.emissions:
             if isinstance(emission, Gaussian):
-                gaussians.append((emission.origin, emission.terms()))
+                gaussians.append(emission.arrays())
         logs += [] if self.label_logs is None else [self.label_logs]
         return _native.HmmModel(model.start, model.transitions, np.concatenate(logs), gaussians)
 

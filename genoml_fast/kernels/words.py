@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cache
-from itertools import combinations, product, takewhile
+from itertools import combinations, product
 from math import comb
 from typing import TYPE_CHECKING
 
@@ -23,7 +21,8 @@ from genoml_fast.sequences.alphabet import LETTERS
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-RBF_TYPES, CENTRED_TYPES = (3, 5, 6), (4, 5)
+RBF_TYPES = tuple(filter(_native.is_rbf_type, range(7)))
+CENTRED_TYPES = tuple(filter(_native.is_centred_type, range(7)))
 _CHEAPEST = _native.GramMethod.__members__["cheapest"]
 
 
@@ -89,8 +88,7 @@ class Mismatch(WordKernel):
         return needs
 
     def worths(self) -> list[float]:
-        k, m, size = int(self.k), int(self.m), len(LETTERS[self.alphabet])
-        return [_shared_neighbours(k, m, size, apart) for apart in range(min(2 * m, k) + 1)]
+        return _native.mismatch_worths(self.k, self.m, len(LETTERS[self.alphabet]))
 
     def feature_map(self, x: _native.Text) -> csr_array:
         counts, size = _word_counts(self, x), len(LETTERS[self.alphabet])
@@ -156,10 +154,8 @@ class GappedKmer(WordKernel):
         return needs._replace(compatible=bool(self.compatible))
 
     def worths(self) -> list[float]:
-        length, k, size = int(self.l), int(self.k), len(LETTERS[self.alphabet])
-        if self.kernel_type in (0, 6):
-            return [comb(length - apart, k) for apart in range(self.d + 1)]
-        return _estimated_worths(length, k, size, self.kernel_type != 1)[: self.d + 1]
+        size = len(LETTERS[self.alphabet])
+        return _native.gapped_worths(self.l, self.k, self.d, self.kernel_type, size)
 
     def centre_weights(self) -> tuple[int, float]:
         return (self.M, self.H) if self.kernel_type in CENTRED_TYPES else (1, 1.0)
@@ -191,39 +187,3 @@ def _word_counts(kernel: WordKernel, text: _native.Text) -> csr_array:
     features.check_width(kernel, width)
     rows, _, codes = features.find_words(kernel, text, kernel.word_length)
     return features.count_matrix(rows, features.word_numbers(codes, size), (len(text), width))
-
-
-@cache
-def _shared_neighbours(k: int, m: int, size: int, apart: int) -> float:
-    """The words within m of two words. Where those differ, each has one's letter or neither."""
-    return float(
-        sum(
-            comb(k - apart, elsewhere)
-            * (size - 1) ** elsewhere
-            * comb(apart, neither)
-            * (size - 2) ** neither
-            * comb(apart - neither, first)
-            for elsewhere in range(m + 1)
-            for neither in range(apart + 1)
-            for first in range(apart - neither + 1)
-            if elsewhere + neither + max(first, apart - neither - first) <= m
-        )
-    )
-
-
-@cache
-def _estimated_worths(length: int, k: int, size: int, truncated: bool) -> list[float]:
-    """The filter that estimates l-mer counts from gapped k-mer counts, in exact arithmetic."""
-    levels = range(length + 1)
-
-    def krawtchouk(n: int, m: int) -> int:
-        ways = (comb(m, j) * comb(length - m, n - j) * (size - 1) ** (n - j) for j in range(n + 1))
-        return sum(-count if j % 2 else count for j, count in enumerate(ways))
-
-    weights = [Fraction(sum(krawtchouk(n, m) for n in range(k + 1)), size**length) for m in levels]
-    if truncated:
-        kept = list(takewhile(lambda weight: weight > 0, weights))
-        spectrum = [sum(w * krawtchouk(m, n) for m, w in enumerate(kept)) for n in levels]
-        squared = (sum(spectrum[n] ** 2 * krawtchouk(n, m) for n in levels) for m in levels)
-        weights = [Fraction(total) / size**length for total in squared]
-    return list(map(float, weights))

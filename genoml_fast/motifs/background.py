@@ -27,7 +27,6 @@ _FIMO = {
         *(0.051897, 0.073802, 0.059411, 0.064362, 0.013341, 0.032682),
     ),
 }
-_FLOOR = 5e-7  # added to each frequency, as FIMO does, so that none is zero
 
 
 def resolve_background(
@@ -38,9 +37,7 @@ def resolve_background(
 ) -> NDArray[np.float64]:
     """The frequencies to score with. `of_motifs` has what each motif's file stated."""
     frequencies = stated_background(background, alphabet, of_motifs)
-    if both_strands:
-        frequencies = (frequencies + frequencies[::-1]) / 2
-    return (frequencies + _FLOOR) / float((frequencies + _FLOOR).sum())
+    return np.array(_native.scoring_background(frequencies.tolist(), both_strands))
 
 
 def stated_background(

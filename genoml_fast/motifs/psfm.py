@@ -246,9 +246,8 @@ def _smoothed(
     if not 0 <= pseudocount < math.inf:
         raise InputError(f"the pseudocount must be 0 or more, not {pseudocount}")
     sites = np.repeat([motif.sites for motif in motifs], [motif.width for motif in motifs])
-    shares = pseudocount / (sites[:, None] + pseudocount)
     frequencies = np.concatenate([motif.frequencies for motif in motifs])
-    return np.asarray(frequencies * (1 - shares) + background * shares)
+    return _native.smoothed(frequencies, sites[:, None], background, pseudocount)
 
 
 def _log_odds(
