@@ -111,14 +111,17 @@ def peak_megabytes(command):
 
 @pytest.fixture
 def compare():
+    missed = []
+
     def record(work, ours, others, unit="s"):
         """`others` has what each peer needs for the same work, in the unit of `ours`."""
         ratio, floor = min(others.values()) / ours, FLOORS[work]
         listed = ", ".join(f"{name} {value:.3g}" for name, value in others.items())
         ROWS.append((work, f"{ours:.3g} {unit}", listed, f"{ratio:.3g}x", f"{floor:g}x"))
-        assert ratio >= floor
+        missed.extend([work] * bool(ratio < floor))
 
-    return record
+    yield record
+    assert not missed
 
 
 def pytest_terminal_summary(terminalreporter):

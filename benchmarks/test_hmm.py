@@ -68,7 +68,9 @@ def test_iteration(states, sample, tracks, compare, tmp_path):
 def test_training_command(sample, tracks, our_seconds, seconds, command, compare, tmp_path):
     peer = seconds(lambda: chromhmm("LearnModel", *QUIET, sample, tmp_path, 15, "hg18"), 1)
     line = "segment", "train", sample, "--states", 15, "--threads", 1, "-o", tmp_path / "ours"
-    taken = our_seconds(lambda: command(*line))
+    taken = our_seconds(
+        lambda: command(*line), setup=lambda: shutil.rmtree(line[-1], ignore_errors=True)
+    )
     theirs = seg.read_model(tmp_path / "model_15.txt").hmm.score(tracks)
     assert gf.load(tmp_path / "ours/model_15.npz").hmm.score(tracks) >= theirs
     compare("Command, train 15 states", taken, {"ChromHMM": peer})
@@ -80,7 +82,7 @@ def gaussian_case(states, chains):
     start = np.full(states, 1 / states)
     transitions = 0.9 * np.eye(states) + 0.1 * random.dirichlet(np.ones(states), states)
     model = HMM.from_parameters(start, transitions, list(map(Gaussian, means.T, variances.T)))
-    peer = GaussianHMM(states, n_iter=2, tol=-np.inf, init_params="", implementation="scaling")
+    peer = GaussianHMM(states, tol=-np.inf, init_params="", implementation="scaling")
     peer.startprob_, peer.transmat_, peer.means_, peer.covars_ = (
         start,
         transitions,
@@ -107,10 +109,14 @@ def test_gaussian(states, chains, seconds, compare):
             ("posteriors", model.predict_proba, peer.predict_proba),
         ]
     }
-    rows["EM iteration"] = (
-        iteration_seconds(model, parts),
-        seconds(lambda: peer.fit(X, lengths), 1) / 2,
+    times, report = [], peer.monitor_.report
+    peer.monitor_.report = lambda likelihood: (
+        times.append(time.perf_counter()),
+        report(likelihood),
     )
+    peer.monitor_.n_iter = peer.n_iter = rounds + 1
+    peer.fit(X, lengths)
+    rows["EM iteration"] = iteration_seconds(model, parts), np.median(np.diff(times))
     case = f"{states} states" if chains == 1 else f"{chains:,} chains"
     for work, (ours, theirs) in rows.items():
         compare(f"Gaussian {work}, {case}", ours, {"hmmlearn": theirs})
@@ -188,7 +194,19 @@ def test_ten_epigenomes(tracks, our_seconds, peak_megabytes, compare, tmp_path):
         whole = seg.Tracks.from_arrays(arrays, tracks.marks, 200)
         for path in seg.write_binary(whole, tmp_path / "new", compress=True):
             path.rename(tmp_path / path.name)
-    line, peaks = ("segment", "train", tmp_path, "--states", 15, "-o", tmp_path / "out"), []
+    (blacklist := tmp_path / "blacklist").write_text("".join(f"{c}\t0\t50000\n" for c in HUMAN))
+    line = (
+        "segment",
+        "train",
+        tmp_path,
+        "--states",
+        15,
+        "--blacklist",
+        blacklist,
+        "-o",
+        tmp_path / "out",
+    )
+    peaks = []
     taken = our_seconds(lambda: peaks.append(peak_megabytes(*line)), 1)
     compare("Memory, ten epigenomes", peaks[0], {"the limit": 2000}, "MB")
     compare("Command, ten epigenomes, all threads", taken, {"ten minutes": 600})

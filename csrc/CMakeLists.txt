@@ -21,6 +21,7 @@ add_library(genoml_core STATIC
   common/cpu.cpp
   common/parallel.cpp
   hmm/chunk.cpp
+  hmm/chunk_logarithms.cpp
   hmm/emissions.cpp
   hmm/forward_backward.cpp
   hmm/observations.cpp

@@ -286,6 +286,7 @@ def mutate_by_pairs(
 MAX_STATES: int
 _HmmResult = tuple[_Floats, tuple[int, int] | None, Any]
 
+def gaussian_origin(means: _Floats, variances: _Floats, /) -> float: ...
 def most_codes(tracks: int, bins: int, /) -> int: ...
 
 class RowCoder:

@@ -154,6 +154,10 @@ py::tuple best_paths(const HmmModel& model, const OwnedObservations& owned,
 
 void bind_hmm(py::module_& module) {
   module.attr("MAX_STATES") = kMostStates;
+  module.def("gaussian_origin", [](const Array<double>& means, const Array<double>& variances) {
+    return gaussian_origin(means.size(), means.data(),
+                           data_of(std::optional(variances), means.size()));
+  });
   module.def("most_codes", &most_codes);
   py::class_<RowCoder>(module, "RowCoder")
       .def(py::init<std::vector<size_t>, size_t>())

@@ -36,26 +36,13 @@ Message as_message(const double* values, size_t states) {
   return message;
 }
 
-double log_sum(const double* logs, size_t count) {
-  const double largest = *std::max_element(logs, logs + count);
-  double sum = 0;
-  for (size_t at = 0; at < count; ++at) sum += std::exp(logs[at] - largest);
-  return std::isfinite(largest) ? largest + std::log(sum) : -INFINITY;
-}
-
-// Subtracts the largest, unless none is finite, and returns it.
-double normalise(double* logs, size_t count) {
-  const double largest = *std::max_element(logs, logs + count);
-  for (size_t at = 0; at < count && std::isfinite(largest); ++at) logs[at] -= largest;
-  return largest;
-}
-
 }  // namespace
 
 Pass::Pass(const HmmModel& model, const Observations& observations, bool with_jumps)
     : model(model),
       observations(observations),
       has_jumps(with_jumps && !observations.steps.empty()),
+      has_zeros(*std::min_element(model.transitions.begin(), model.transitions.end()) < 1e-100),
       simd(hmm_kernels_for(chosen_instruction_set())),
       shape{model.states, simd.stride_for(model.states)},
       emissions(model, observations, shape),
@@ -82,7 +69,8 @@ void Sums::add(const Pass& pass, const Sums& other) {
 ChunkWorker::ChunkWorker(const Pass& pass)
     : pass_(pass),
       capacity_(pass.chunk_steps + 2 * kWarmUpSteps),
-      piece_steps_(pass.has_jumps ? pass.chunk_steps : kPieceBins),  // long enough to sort by kind
+      piece_steps_(
+          std::max(kPieceBins, pass.has_jumps * pass.chunk_steps)),  // long enough to sort by kind
       scratch_(pass.emissions),
       emitted_(pass.observations.is_tabled() ? 0 : capacity_, pass.shape.stride),
       forward_(capacity_ + 1, pass.shape.stride),
@@ -157,6 +145,7 @@ bool ChunkWorker::pass_messages(Chunk& chunk, const Span& span) {
   if (!pass_.simd.sweep(pass_.shape, span.sweep, std::max(span.end, steps - span.begin))) {
     return false;
   }
+  if (pass_.has_zeros && has_lost_a_state(chunk, span)) return false;
   if (chunk.first_step > 0) {
     if (!chunk.is_given) chunk.forward_in = as_message(forward_[span.begin], states);
     chunk.backward_out = as_message(backward_[span.begin], states);
@@ -166,6 +155,26 @@ bool ChunkWorker::pass_messages(Chunk& chunk, const Span& span) {
     chunk.forward_out = as_message(forward_[span.end], states);
   }
   return true;
+}
+
+// Usually the likeliest state feeds all the others with far more than has underflowed. Where
+// transitions are forbidden, a state may get nothing, and yet be needed later.
+bool ChunkWorker::has_lost_a_state(const Chunk& chunk, const Span& span) {
+  constexpr double kLeastArriving = 1e-150;
+  const auto [states, stride] = pass_.shape;
+  const Rows none(1, stride);
+  for (size_t step = span.begin + (chunk.first_step == 0); step < span.end; step += kPieceBins) {
+    const size_t count = std::min(kPieceBins, span.end - step);
+    pass_.simd.linear(pass_.shape, {forward_[step], states, stride}, count,
+                      pass_.matrices.matrices(), none[0], gradients_[0]);
+    size_t lost = 0;
+    for (size_t row = 0; row < count; ++row) {
+      for (size_t state = 0; state < states; ++state)
+        lost += gradients_[row][state] < kLeastArriving;
+    }
+    if (lost > 0) return true;
+  }
+  return false;
 }
 
 bool ChunkWorker::smooth(Chunk& chunk, const Span& span, const Outputs& outputs) {
@@ -239,75 +248,6 @@ void ChunkWorker::report(size_t first_bin, size_t count, const double* posterior
     if (!(row[state] > 0.51)) state = std::max_element(row, row + states) - row;
     outputs.likeliest[first_bin + bin] = state;
   }
-}
-
-void ChunkWorker::run_in_logarithms(Chunk& chunk, const Outputs& outputs) {
-  const auto [states, stride] = pass_.shape;
-  const Chain& chain = pass_.observations.chains[chunk.chain];
-  const size_t bins = chunk.end_bin - chunk.first_bin;
-  Rows emitted(bins, stride), forward(bins + 1, stride), posteriors(bins, stride);
-  for (size_t bin = 0; bin < bins; bin += kPieceBins) {
-    pass_.emissions.logarithms(chain, chunk.first_bin + bin, std::min(kPieceBins, bins - bin),
-                               scratch_, emitted[bin]);
-  }
-  // The start is one more row of transitions, which the first bin of a chain takes from any state.
-  std::vector<double> logs = pass_.model.start, terms(states);
-  logs.insert(logs.end(), pass_.model.transitions.begin(), pass_.model.transitions.end());
-  for (double& value : logs) value = std::log(value);
-  const auto entry = [&, states = states](size_t bin, size_t from, size_t to) {
-    return (chunk.first_bin + bin == 0 ? 0 : from + 1) * states + to;
-  };
-  for (Message* message : {&chunk.forward_in, &chunk.backward_in}) message->resize(states);
-
-  std::copy_n(chunk.forward_in.data(), states, forward[0]);
-  chunk.log_likelihood = -log_sum(forward[0], states);
-  for (size_t bin = 0; bin < bins; ++bin) {
-    poll_cancellation();
-    for (size_t to = 0; to < states; ++to) {
-      for (size_t from = 0; from < states; ++from)
-        terms[from] = forward[bin][from] + logs[entry(bin, from, to)];
-      forward[bin + 1][to] = log_sum(terms.data(), states) + emitted[bin][to];
-    }
-    const double largest = normalise(forward[bin + 1], states);
-    chunk.log_likelihood += largest;
-    if (!std::isfinite(largest)) {
-      chunk.impossible_bin = chunk.first_bin + bin;
-      chunk.forward_out = chunk.backward_out = Message(states);
-      return;
-    }
-  }
-  chunk.log_likelihood += log_sum(forward[bins], states);
-  chunk.forward_out.assign(forward[bins], forward[bins] + states);
-
-  Message backward = chunk.backward_in, before(states);
-  for (size_t bin = bins; bin-- > 0;) {
-    poll_cancellation();
-    for (size_t from = 0; from < states; ++from) {
-      for (size_t to = 0; to < states; ++to) {
-        terms[to] = logs[entry(bin, from, to)] + emitted[bin][to] + backward[to];
-      }
-      before[from] = log_sum(terms.data(), states);
-    }
-    for (size_t from = 0; from < states; ++from) terms[from] = forward[bin][from] + before[from];
-    const double whole = log_sum(terms.data(), states);
-    for (size_t from = 0; from < states && std::isfinite(whole); ++from) {
-      for (size_t to = 0; to < states; ++to) {
-        const size_t at = entry(bin, from, to);
-        const double share =
-            std::exp(forward[bin][from] + logs[at] + emitted[bin][to] + backward[to] - whole);
-        posteriors[bin][to] += share;
-        if (outputs.sums) outputs.sums->direct[at] += share;
-      }
-    }
-    normalise(before.data(), states);
-    backward = before;
-  }
-  chunk.backward_out = backward;
-  for (size_t bin = 0; bin < bins && outputs.sums; bin += kPieceBins) {
-    pass_.emissions.add(chain, chunk.first_bin + bin, std::min(kPieceBins, bins - bin),
-                        posteriors[bin], scratch_, outputs.sums->emissions);
-  }
-  report(chunk.first_bin, bins, posteriors[0], outputs);
 }
 
 }  // namespace genoml

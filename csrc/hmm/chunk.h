@@ -40,6 +40,7 @@ struct Pass {
   const HmmModel& model;
   const Observations& observations;
   const bool has_jumps;
+  const bool has_zeros;  // among the transitions, or as good as
   const HmmKernels& simd;
   const Shape shape;
   const Emissions emissions;
@@ -81,6 +82,7 @@ class ChunkWorker {
 
   Span prepare(const Chunk& chunk);
   bool pass_messages(Chunk& chunk, const Span& span);
+  bool has_lost_a_state(const Chunk& chunk, const Span& span);
   bool smooth(Chunk& chunk, const Span& span, const Outputs& outputs);
   void run_in_logarithms(Chunk& chunk, const Outputs& outputs);
   void add_by_kind(const Span& span, size_t first, size_t count, Sums& sums);

@@ -14,10 +14,19 @@ Features mixture_features(const Emissions::Scratch& scratch) {
 
 }  // namespace
 
+double gaussian_origin(size_t size, const double* means, const double* variances) {
+  double sum = 0, weights = 0;
+  for (size_t at = 0; at < size; ++at) {
+    sum += means[at] / variances[at];
+    weights += 1 / variances[at];
+  }
+  return sum / weights;
+}
+
 GaussianTrack gaussian_track(size_t states, size_t components, const double* means,
                              const double* variances, const double* weights) {
   const size_t size = states * components;
-  GaussianTrack track{std::accumulate(means, means + size, 0.0) / size, components,
+  GaussianTrack track{gaussian_origin(size, means, variances), components,
                       std::vector<double>(3 * size)};
   for (size_t at = 0; at < size; ++at) {
     const double mean = means[at] - track.origin, precision = 1 / variances[at];

@@ -39,6 +39,9 @@ struct GaussianTrack {
   std::vector<double> terms;  // components x (observed, x, x^2) x states
 };
 
+// What values are measured from, so that the narrowest states' squares keep their digits.
+double gaussian_origin(size_t size, const double* means, const double* variances);
+
 // Each array is states x components.
 GaussianTrack gaussian_track(size_t states, size_t components, const double* means,
                              const double* variances, const double* weights);

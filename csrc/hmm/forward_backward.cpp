@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "hmm/chunk.h"
@@ -26,9 +27,11 @@ std::vector<Chunk> chunks_of(const Pass& pass) {
     const uint8_t* kinds = pass.has_jumps ? pass.observations.steps[chain].kinds.data() : nullptr;
     for (size_t step = 0, bin = 0, steps = pass.steps_in(chain); step < steps;) {
       Chunk chunk{chain, step, 0, bin, 0};
-      const size_t end = std::min(steps, step + pass.chunk_steps);
+      // States that cannot be reached yet send the first chunk to logarithms, so it is short.
+      const size_t most_bins = step == 0 && pass.has_zeros ? kWarmUpSteps : kMostChunkBins;
+      const size_t end = std::min(steps, step + std::min(pass.chunk_steps, most_bins));
       if (!kinds) step = bin = end;
-      while (step < end && bin < chunk.first_bin + kMostChunkBins) bin += bins_in(kinds[step++]);
+      while (step < end && bin < chunk.first_bin + most_bins) bin += bins_in(kinds[step++]);
       chunk.end_step = step;
       chunk.end_bin = bin;
       chunks.push_back(std::move(chunk));
@@ -71,7 +74,7 @@ class ForwardBackward {
     if (result.impossible.chain != kNowhere) return result;
     run_stale_groups();
     for (const Chunk& chunk : chunks_) result.by_chain[chunk.chain] += chunk.log_likelihood;
-    if (wanted_.statistics) collect(*wanted_.statistics);
+    if (wanted_.statistics) parallel_.run(1, [&](size_t, size_t) { collect(*wanted_.statistics); });
     return result;
   }
 
@@ -135,7 +138,7 @@ class ForwardBackward {
       has_changed = false;
       for (size_t at = 0; at < chunks_.size(); ++at) {
         if (take_forward(at)) rerun(at), has_changed = true;
-        if (chunks_[at].impossible_bin != kNowhere && confirm_impossible(at)) {
+        if (chunks_[at].impossible_bin != kNowhere) {
           return {chunks_[at].chain, chunks_[at].impossible_bin};
         }
       }
@@ -144,22 +147,6 @@ class ForwardBackward {
       }
     }
     return {};
-  }
-
-  // The only path may have underflowed in an earlier chunk, which had no way to tell that it
-  // mattered.
-  bool confirm_impossible(size_t last) {
-    size_t first = last;
-    while (chunks_[first].first_step > 0) --first;
-    const auto is_exact = [](const Chunk& chunk) { return chunk.needs_logarithms; };
-    if (std::all_of(&chunks_[first], &chunks_[last], is_exact)) return true;
-    for (size_t at = first; at <= last; ++at) {
-      take_forward(at);
-      chunks_[at].needs_logarithms = true;
-      is_stale_[at] = true;
-      parallel_.run(1, [&](size_t, size_t) { worker(0).run(chunks_[at], {}); });
-    }
-    return chunks_[last].impossible_bin != kNowhere;
   }
 
   void collect(HmmStatistics& statistics) {
@@ -189,8 +176,12 @@ class ForwardBackward {
 
 Likelihoods forward_backward(const HmmModel& model, const Observations& observations,
                              const Wanted& wanted, const Parallel& parallel) {
-  const Pass pass(model, observations, !wanted.posteriors && !wanted.likeliest);
-  return ForwardBackward(pass, wanted, parallel).run();
+  std::optional<Pass> pass;
+  // As a task, so that the powers of a large matrix can be cancelled.
+  parallel.run(1, [&](size_t, size_t) {
+    pass.emplace(model, observations, !wanted.posteriors && !wanted.likeliest);
+  });
+  return ForwardBackward(*pass, wanted, parallel).run();
 }
 
 }  // namespace genoml

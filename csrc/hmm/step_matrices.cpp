@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "common/cancellation.h"
+
 namespace genoml {
 namespace {
 
@@ -54,6 +56,7 @@ void StepMatrices::add_product(const double* left, const double* right, double f
                                double* __restrict out) const {
   const auto [states, stride] = shape_;
   for (size_t row = 0; row < states; ++row) {
+    poll_cancellation();
     for (size_t inner = 0; inner < states; ++inner) {
       const double weight = factor * left[row * stride + inner];
       for (size_t at = 0; at < states; ++at)

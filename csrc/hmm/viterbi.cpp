@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kBlockBins = 40 * kPieceBins;
 constexpr size_t kBinsPerTask = 1 << 16;
+// An outlier's logarithm beyond this would take the digits of the scores it is added to.
+constexpr double kHuge = 1e6;
 constexpr uint16_t kHasStayed = 0x8000;
 
 // Each `decode` returns the path's logarithm, and writes the path if that is finite.
@@ -43,6 +45,18 @@ class Decoder {
     return std::max_element(scores, scores + shape_.states) - scores;
   }
 
+  // Takes each row's largest emission out of it, and returns their sum.
+  double level(size_t count) {
+    double sum = 0;
+    for (size_t row = 0; row < count; ++row) {
+      const double largest = emitted_[row][best_state(emitted_[row])];
+      if (!std::isfinite(largest)) continue;
+      for (size_t state = 0; state < shape_.states; ++state) emitted_[row][state] -= largest;
+      sum += largest;
+    }
+    return sum;
+  }
+
   const Emissions& emissions_;
   const ViterbiKernels& simd_;
   const Shape shape_;
@@ -66,8 +80,11 @@ class FreeDecoder : public Decoder {
 
   double decode(const Chain& chain, uint16_t* path) override {
     const auto [states, stride] = shape_;
-    emissions_.logarithms(chain, 0, 1, scratch_, scores_[0]);
-    for (size_t state = 0; state < states; ++state) scores_[0][state] += start_[state];
+    emissions_.logarithms(chain, 0, 1, scratch_, emitted_[0]);
+    double taken_out = level(1);
+    for (size_t state = 0; state < states; ++state)
+      scores_[0][state] = emitted_[0][state] + start_[state];
+    size_t leader = best_state(scores_[0]);  // any state that is far from impossible will do
     blocks_.clear();
     sources_.clear();
     for (size_t begin = 1; begin < chain.bins; begin += kBlockBins) {
@@ -76,6 +93,10 @@ class FreeDecoder : public Decoder {
         const size_t size = std::min(kPieceBins, count - at);
         emissions_.logarithms(chain, begin + at, size, scratch_, emitted_[0]);
         simd_.advance(shape_, matrix_[0], emitted_[0], size, scores_[at]);
+        if (scores_[at + size][leader] > scores_[at][leader] - kHuge) continue;
+        taken_out += level(size);
+        simd_.advance(shape_, matrix_[0], emitted_[0], size, scores_[at]);
+        leader = best_state(scores_[at + size]);
       }
       if (!std::isfinite(scores_[count][best_state(scores_[count])])) return -INFINITY;
       trace_block(begin, count, begin + count == chain.bins, path);
@@ -84,7 +105,7 @@ class FreeDecoder : public Decoder {
     }
 
     size_t state = best_state(scores_[0]);
-    const double logarithm = scores_[0][state];
+    const double logarithm = scores_[0][state] + taken_out;
     for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
       for (size_t at = 0; at < block->undecided; ++at) {
         path[block->end - 1 - at] = state;
@@ -132,7 +153,7 @@ class LengthDecoder : public Decoder {
  public:
   LengthDecoder(const HmmModel& model, const Emissions& emissions, Shape shape,
                 const std::vector<size_t>& least_lengths)
-      : Decoder(model, emissions, shape), least_(least_lengths) {
+      : Decoder(model, emissions, shape), wanted_(least_lengths) {
     for (size_t state = 0; state < shape.states; ++state) matrix_[state][state] = -INFINITY;
   }
 
@@ -141,6 +162,10 @@ class LengthDecoder : public Decoder {
     sources_.reserve(chain.bins * stride);
     scores_.assign(shape_.states, -INFINITY);
     recent_.clear();
+    least_ = wanted_;
+    if (chain.bins < *std::min_element(least_.begin(), least_.end()))
+      least_.assign(least_.size(), chain.bins);
+    double taken_out = 0;
     for (size_t length : least_) {
       const size_t kept = std::min(length, chain.bins + 1);
       recent_.push_back({std::vector<double>(kept, -INFINITY), std::vector<double>(kept)});
@@ -148,12 +173,13 @@ class LengthDecoder : public Decoder {
     for (size_t begin = 0; begin < chain.bins; begin += kPieceBins) {
       const size_t count = std::min(kPieceBins, chain.bins - begin);
       emissions_.logarithms(chain, begin, count, scratch_, emitted_[0]);
+      taken_out += level(count);
       for (size_t at = 0; at < count; ++at) step(begin + at, emitted_[at]);
       poll_cancellation();
     }
 
     size_t state = best_state(scores_.data());
-    const double logarithm = scores_[state];
+    const double logarithm = scores_[state] + taken_out;
     for (size_t bin = chain.bins; std::isfinite(logarithm) && bin-- > 0;) {
       path[bin] = state;
       if (sources_[bin * stride + state] & kHasStayed) continue;
@@ -167,9 +193,19 @@ class LengthDecoder : public Decoder {
   // A ring of a state's last few bins: the score of entering at each, and their emissions.
   struct Recent {
     std::vector<double> entering, emitted;
-    size_t oldest = 0;
-    double sum = 0;
-    size_t impossible = 0;
+    size_t oldest = 0, impossible = 0, huge = 0;
+    double sum = 0, huge_sum = 0;
+
+    void count(double value, int sign) {
+      if (value > -kHuge) {
+        sum += sign * value;
+      } else if (std::isfinite(value)) {
+        huge_sum = (huge += sign) > 0 ? huge_sum + sign * value : 0;
+      } else {
+        impossible += sign;
+      }
+    }
+    double total() const { return impossible > 0 ? -INFINITY : sum + huge_sum; }
   };
 
   void step(size_t bin, const double* emitted) {
@@ -178,14 +214,12 @@ class LengthDecoder : public Decoder {
     for (size_t state = 0; state < shape_.states; ++state) {
       Recent& recent = recent_[state];
       const size_t size = recent.emitted.size(), slot = recent.oldest;
-      const double leaving = std::exchange(recent.emitted[slot], emitted[state]);
-      std::isfinite(leaving) ? recent.sum -= leaving : --recent.impossible;
-      std::isfinite(emitted[state]) ? recent.sum += emitted[state] : ++recent.impossible;
+      recent.count(std::exchange(recent.emitted[slot], emitted[state]), -1);
+      recent.count(emitted[state], 1);
       recent.entering[slot] = bin == 0 ? start_[state] : best_[0][state];
       recent.oldest = slot + 1 == size ? 0 : slot + 1;
 
-      double entered =
-          recent.impossible > 0 ? -INFINITY : recent.entering[recent.oldest] + recent.sum;
+      double entered = recent.entering[recent.oldest] + recent.total();
       if (size > 1) entered += (size - 1) * staying_[state];
       const double stayed = scores_[state] + staying_[state] + emitted[state];
       scores_[state] = std::max(stayed, entered);
@@ -193,7 +227,8 @@ class LengthDecoder : public Decoder {
     }
   }
 
-  const std::vector<size_t>& least_;
+  const std::vector<size_t>& wanted_;
+  std::vector<size_t> least_;
   std::vector<double> scores_;
   std::vector<Recent> recent_;
   Buffer<uint16_t> sources_;

@@ -11,8 +11,8 @@
 
 namespace genoml {
 
-// `least_lengths` has one for each state. Ties go to the lower state. Returns the paths'
-// logarithms.
+// `least_lengths` has one for each state; a chain shorter than all is one segment. Ties go to the
+// lower state. Returns the paths' logarithms.
 Likelihoods viterbi(const HmmModel& model, const Observations& observations,
                     const std::vector<size_t>& least_lengths, uint16_t* paths,
                     const Parallel& parallel);

@@ -45,7 +45,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # Leaving by an exception, as after Ctrl-C, removes a half-written file.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         # Warnings wait for success, so that a failure is one line.
         with warnings.catch_warnings(record=True) as caught:

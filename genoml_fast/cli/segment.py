@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from genoml_fast.cli.common import Status
     from genoml_fast.io.regions import Regions
     from genoml_fast.segmentation.model import StateModel
+    from genoml_fast.segmentation.results_folder import ResultsFolder
     from genoml_fast.segmentation.selection import Selection
     from genoml_fast.segmentation.tracks import Tracks
 
@@ -79,7 +80,7 @@ _input_options = together(
         help="What bases without signal are.  [default: missing]",
     ),
     click.option(
-        "--seed", type=click.IntRange(0), default=0, help="For downsampling and restarts."
+        "--seed", type=click.IntRange(0), help="For downsampling and restarts.  [default: 0]"
     ),
     threads_option,
     verbose_option,
@@ -135,7 +136,7 @@ def binarize(gzip: bool, **given: Any) -> str | None:
     required=True,
     callback=_state_counts,
     metavar="N",
-    help="Of several, as in 10,15,20 or 8-12, the best on held-out data is trained.",
+    help="Of several, as in 10,15,20 or 8-12, the fewest that do as well on held-out data.",
 )
 @_optional_flag("--counts", "Model reads as negative binomial counts, instead of calling them.")
 @click.option(
@@ -160,7 +161,8 @@ def train(states: list[int], labels: str | None, **given: Any) -> str | None:
         raise click.UsageError("--labels names states, so it needs one number of them")
     folder = _folder(given)
     from genoml_fast.hmm.model import check_states
-    from genoml_fast.segmentation import model, results
+    from genoml_fast.segmentation import model
+    from genoml_fast.segmentation.results_folder import ResultsFolder
     from genoml_fast.segmentation.selection import select_states
 
     check_states(states[-1])
@@ -168,10 +170,10 @@ def train(states: list[int], labels: str | None, **given: Any) -> str | None:
         "max_iter": "max_iter",
         "tol": "tol",
         "n_init": "restarts",
-        "n_components": "components",
+        "n_mix": "components",
     }
     settings = {name: given[option] for name, option in names.items()}
-    settings |= {"random_state": given["seed"], "n_jobs": given["n_jobs"]}
+    settings |= {"random_state": given["seed"] or 0, "n_jobs": given["n_jobs"]}
     with status_bar() as status:
         features = _features(given)
         tracks = _read(given, status)
@@ -181,20 +183,15 @@ def train(states: list[int], labels: str | None, **given: Any) -> str | None:
             done = (restart - 1) * given["max_iter"] + iteration
             status(f"training: {likelihood:,.1f}", done, given["restarts"] * given["max_iter"])
 
-        selection = (
-            select_states(tracks, states, progress=progress, **settings) if states[1:] else None
-        )
+        settings |= {"progress": progress, "checkpoint": folder / "checkpoints"}
+        settings["checkpoint"].mkdir(parents=True, exist_ok=True)
+        selection = select_states(tracks, states, **settings) if states[1:] else None
         count = selection.best if selection else states[0]
-        folder.mkdir(parents=True, exist_ok=True)
-        checkpoint = folder / f"checkpoint_{count}.npz"
-        fitted = model.train(
-            tracks, count, labels=labels, checkpoint=checkpoint, progress=progress, **settings
-        )
-        _set_decoding(fitted, tracks, given)
-        results.write_model_files(folder, fitted)
-        checkpoint.unlink()
-        _annotate(folder, fitted, tracks, features, selection, given, status)
+        fitted = model.train(tracks, count, labels=labels, **settings)
+        results = ResultsFolder(folder, fitted, is_trained=True)
+        _annotate(results, fitted, tracks, features, selection, given, status)
     fit = {"iterations": fitted.hmm.n_iter_, "log-likelihood": f"{fitted.hmm.log_likelihood_:.1f}"}
+    fit |= {"chosen by": f"selection_{count}.tsv"} if selection else {}
     return closing_line(count, "states", str(folder), _stated(tracks) | fit)
 
 
@@ -210,12 +207,16 @@ def train(states: list[int], labels: str | None, **given: Any) -> str | None:
 def annotate(model: str, relabel: str | None, **given: Any) -> str | None:
     """Annotate INPUT with MODEL, ours or ChromHMM's, and write BED files and a report."""
     folder = _folder(given)
-    from genoml_fast.segmentation import results
     from genoml_fast.segmentation.model import read_model
     from genoml_fast.segmentation.reading import binary_paths
+    from genoml_fast.segmentation.relabelling import relabelled
+    from genoml_fast.segmentation.results_folder import ResultsFolder
 
+    if relabel and Path(model).resolve().parent == folder.resolve():
+        raise click.UsageError("--relabel would replace MODEL; choose another folder")
     fitted = read_model(model, given["bin_size"])
-    fitted = results.relabelled(fitted, relabel) if relabel else fitted
+    fitted = relabelled(fitted, relabel) if relabel else fitted
+    results = ResultsFolder(folder, fitted, is_trained=False)
     given["bin_size"] = fitted.bin_size
     if binary_paths(given["source"]) is None:
         given |= {name: own for name, own in fitted.recipe.items() if given.get(name) is None}
@@ -223,10 +224,7 @@ def annotate(model: str, relabel: str | None, **given: Any) -> str | None:
         features = _features(given)
         tracks = _read(given, status)
         _check_features(features, tracks)
-        _set_decoding(fitted, tracks, given)
-        _annotate(folder, fitted, tracks, features, None, given, status)
-        if relabel:
-            results.write_model_files(folder, fitted)
+        _annotate(results, fitted, tracks, features, None, given, status)
     return closing_line(len(tracks.samples), "samples annotated", str(folder), _stated(tracks))
 
 
@@ -246,7 +244,7 @@ def _read(given: dict[str, Any], status: Status) -> Tracks:
         name: given[name] for name in ("bin_size", "folder", "blacklist", "stacked", "n_jobs")
     }
     options |= {name: given[name] for name in _RECIPE if given.get(name) is not None}
-    options |= {"seed": given["seed"]} if "downsample" in options else {}
+    options |= {"seed": given["seed"] or 0} if "downsample" in options else {}
     status("reading", None, None)
     return read_tracks(
         given["source"],
@@ -269,14 +267,8 @@ def _check_features(features: tuple[dict[str, Regions], Regions | None], tracks:
         check_chromosomes(regions, [chain.chrom for chain in tracks.chains])
 
 
-def _set_decoding(model: StateModel, tracks: Tracks, given: dict[str, Any]) -> None:
-    model.hmm.n_jobs = given["n_jobs"]
-    if given["min_length"]:
-        model.hmm.min_length = -(-given["min_length"] // tracks.bin_size)
-
-
 def _annotate(
-    folder: Path,
+    folder: ResultsFolder,
     model: StateModel,
     tracks: Tracks,
     features: tuple[dict[str, Regions], Regions | None],
@@ -286,16 +278,21 @@ def _annotate(
 ) -> None:
     from genoml_fast.segmentation import results
 
+    model.hmm.n_jobs = given["n_jobs"]
+    if given["min_length"]:
+        model.hmm.min_length = -(-given["min_length"] // (model.bin_size or tracks.bin_size))
     annotation = model.annotate(
         tracks,
         algorithm="viterbi" if given["viterbi"] else None,
         progress=lambda *counts: status("annotating", *counts),
     )
     status("writing", None, None)
-    folder.mkdir(parents=True, exist_ok=True)
-    results.write_annotation_files(folder, model, annotation, tracks, *features, selection)
-    if given["posteriors"]:
-        results.write_posteriors(folder, model, tracks)
+    with folder.replacing() as place:
+        if not folder.has_model:
+            results.write_model_files(place, model)
+        results.write_annotation_files(place, model, annotation, tracks, *features, selection)
+        if given["posteriors"]:
+            results.write_posteriors(place, model, tracks)
 
 
 def _stated(tracks: Tracks) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from genoml_fast.errors import InputError, some_of, warn
 
 Matrix = NDArray[Any]
 
+BLOCK_BINS = 1 << 15
+
 _AS_GIVEN = frozenset(map(np.dtype, (np.uint8, np.float32, np.float64)))
 
 
@@ -27,6 +29,15 @@ class LazyChains:
 
     @abstractmethod
     def matrices(self) -> Iterator[Matrix]: ...
+
+    def blocks(self, tracks: list[int]) -> Iterator[Matrix]:
+        """The rows of all the chains in order, with only these columns, in blocks of any size."""
+        for matrix in self.matrices():
+            if len(tracks) == matrix.shape[1]:
+                yield matrix
+                continue
+            for begin in range(0, len(matrix), BLOCK_BINS):
+                yield matrix[begin : begin + BLOCK_BINS].take(tracks, axis=1)
 
     def describe(self, chain: int, bin: int) -> str:
         return f"bin {bin} of chain {chain}"

@@ -165,15 +165,16 @@ def _estimate(
     data: Observations, rows: Floats, members: Floats, components: int, random: np.random.Generator
 ) -> Distributions:
     states = members.shape[1]
-    # Every state gets a little of every bin, unevenly, so that no two start alike.
-    weights = members + random.exponential(2 / len(rows), members.shape)
+    # A state with few bins gets a little of every one, unevenly, so that no two start alike.
+    is_small = members.sum(axis=0) < 5
+    weights = members + is_small * random.exponential(2 / len(rows), members.shape)
     emissions: list[Emission] = []
     for track, family in enumerate(data.families):
         is_known = ~np.isnan(rows[:, track])
         values, own = rows[is_known, track], weights if is_known.all() else weights[is_known]
         if issubclass(family, Discrete):
             known, totals = data.values[track], data.totals[track]
-            counts = np.outer(totals / totals.sum(), random.exponential(size=states))
+            counts = np.outer(normalised(np.maximum(totals, 0.5)), random.exponential(size=states))
             places = np.searchsorted(known, values)
             counts += np.transpose([np.bincount(places, column, len(known)) for column in own.T])
             emissions.append(family.estimate(known, counts, None))
@@ -182,7 +183,7 @@ def _estimate(
         assert spread is not None
         overall = Gaussian(np.full(states, spread.mean), np.ones(states))
         powers = np.vander(values - overall.origin, 3, increasing=True)
-        single = overall.estimate(np.einsum("np,ns->ps", powers, own), spread, 1)
+        single = overall.estimate(np.einsum("np,ns->ps", powers, own), spread, 1e-3)
         offsets = np.linspace(-1, 1, components + 2)[1:-1] * np.sqrt(single.variances)
         emissions.append(Gaussian(single.means + offsets, single.variances.repeat(components, 1)))
     transitions = _STAYING * np.eye(states) + (1 - _STAYING) / states

@@ -91,7 +91,7 @@ class Climber:
             elif len(totals := self.data.totals[track]):
                 assert isinstance(old, Discrete)
                 # An empty state gets the whole track's distribution, however small the prior.
-                prior = max(self.emission_prior, 1e-100) * totals / totals.sum()
+                prior = max(self.emission_prior, 1e-100) * normalised(np.maximum(totals, 0.5))
                 emissions.append(old.estimate(self.data.values[track], sums + prior[:, None], old))
             else:
                 emissions.append(old)

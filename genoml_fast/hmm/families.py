@@ -78,6 +78,11 @@ class Discrete(Emission):
         )
         return is_whole
 
+    @classmethod
+    def support(cls, seen: Floats) -> Floats:
+        """The values that the prior covers, so that one not seen yet is not ruled out."""
+        return seen if seen[-1] > 0 else np.arange(2.0)
+
     @abstractmethod
     def logarithms(self, values: Floats) -> Floats:
         """Values x states."""
@@ -99,6 +104,10 @@ class Bernoulli(Discrete):
     def accepts(cls, values: Floats) -> NDArray[np.bool_]:
         return np.isin(values, (0, 1))
 
+    @classmethod
+    def support(cls, seen: Floats) -> Floats:
+        return np.arange(2.0)
+
     def is_valid(self) -> bool:
         own = self.probabilities
         return own.ndim == 1 and bool(((own >= 0) & (own <= 1)).all())
@@ -108,7 +117,7 @@ class Bernoulli(Discrete):
 
     @classmethod
     def estimate(cls, values: Floats, counts: Floats, previous: Self | None) -> Self:
-        return cls(counts[values == 1].sum(axis=0) / counts.sum(axis=0))
+        return cls(np.minimum(counts[1] / counts.sum(axis=0), np.nextafter(1, 0)))
 
     def expected_values(self) -> Floats:
         return self.probabilities
@@ -129,6 +138,10 @@ class Categorical(Discrete):
     def accepts(cls, values: Floats) -> NDArray[np.bool_]:
         return super().accepts(values) & (values < MOST_CATEGORIES)
 
+    @classmethod
+    def support(cls, seen: Floats) -> Floats:
+        return np.arange(seen[-1] + 1)
+
     def is_valid(self) -> bool:
         return self.probabilities.ndim == 2 and are_shares(self.probabilities)
 
@@ -142,7 +155,7 @@ class Categorical(Discrete):
     @classmethod
     def estimate(cls, values: Floats, counts: Floats, previous: Self | None) -> Self:
         size = previous.probabilities.shape[1] if previous else int(values.max()) + 1
-        table = np.zeros((counts.shape[1], size))
+        table = np.full((counts.shape[1], size), counts.min())
         table[:, values.astype(int)] = counts.T
         return cls(normalised(table))
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast import __version__
 from genoml_fast.errors import InputError, check_choice, check_number, some_of, warn
 from genoml_fast.hmm.clustered_start import clustered_start
 from genoml_fast.hmm.em import Climber, Run
@@ -36,7 +37,7 @@ def fit_runs(
 ) -> list[Run]:
     check_number("max_iter", hmm.max_iter, 0, whole=True)
     check_number("n_init", hmm.n_init, 1, whole=True)
-    check_number("n_components", hmm.n_components, 1, 100, whole=True)
+    check_number("n_mix", hmm.n_mix, 1, 100, whole=True)
     check_number("emission_prior", hmm.emission_prior, 0)
     check_choice("init", hmm.init, ("auto", "information", "clusters"))
     if hmm.tol is not None:
@@ -70,6 +71,8 @@ def fit_runs(
     if checkpoint_path is not None:
         checkpoint = Checkpoint(checkpoint_path, _job(hmm, data, given_start))
     resumed = checkpoint.read() if checkpoint else []
+    if any(len(run.history) > hmm.max_iter for run in resumed):
+        resumed = []
     seeds = np.random.default_rng(hmm.random_state).integers(2**63, size=hmm.n_init)
     try:
         for index, seed in enumerate(seeds):
@@ -100,13 +103,13 @@ def _start(hmm: HMM, climber: Climber, index: int, seed: int) -> Distributions:
     splits = hmm.init == "information" or (hmm.init == "auto" and suits)
     if index == 0 and splits and (start := information_start(data, hmm.n_states)):
         return start
-    return clustered_start(climber, hmm.n_states, hmm.n_components, np.random.default_rng(seed))
+    return clustered_start(climber, hmm.n_states, hmm.n_mix, np.random.default_rng(seed))
 
 
 def _check_tracks(data: Observations, has_start: bool) -> None:
     if not data.bins:
         raise InputError("there are no bins to fit")
-    kinds = {track: len(values) for track, values in data.values.items()}
+    kinds = {track: int(np.count_nonzero(totals)) for track, totals in data.totals.items()}
     kinds |= {track: 1 + (own.variance > 0) if own else 0 for track, own in data.spreads.items()}
     empty, constant = ([data.names[t] for t, own in kinds.items() if own == n] for n in (0, 1))
     if empty and not has_start:
@@ -143,5 +146,7 @@ def _job(hmm: HMM, data: Observations, start: Distributions | None) -> str:
     """All that decides the course of the fit. It may be given more iterations or restarts."""
     free = ("max_iter", "n_init", "n_jobs", "min_length", "warm_start")
     settings = {key: own for key, own in hmm.saved_parameters().items() if key not in free}
-    text = json.dumps([settings, start and to_arrays(start)], default=lambda own: own.tolist())
+    text = json.dumps(
+        [__version__, settings, start and to_arrays(start)], default=lambda own: own.tolist()
+    )
     return f"{data.fingerprint():08x}{zlib.crc32(text.encode()):08x}"

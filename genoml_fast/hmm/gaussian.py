@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast import _native
 from genoml_fast.hmm.families import (
     PLAIN,
     POSITIVE,
@@ -19,18 +20,27 @@ from genoml_fast.hmm.families import (
     normalised,
 )
 
-LEAST_VARIANCE = 1e-3  # as a share of the track's own
+_LEAST_VARIANCE = 1e-3  # as a share of a usual squared step between neighbours
+_KEPT_DIGITS = 1e-10  # of a mean's squared distance from the origin
 
 
 class Spread(NamedTuple):
-    """Of a whole track."""
+    """Of a whole track, without its outliers."""
 
     mean: float
     variance: float
+    least_variance: float
 
-    @property
-    def least_variance(self) -> float:
-        return LEAST_VARIANCE * (self.variance or 1)
+    @staticmethod
+    def of(pairs: Floats, mean: float, variance: float) -> Spread:
+        """From a sample of adjacent bins. The moments of all bins stand in where it is flat."""
+        if (known := np.sort(pairs[~np.isnan(pairs)])).size:
+            known = known.clip(known[len(known) // 1000], known[-1 - len(known) // 1000])
+            mean, variance = (known.mean(), known.var()) if np.ptp(known) else (mean, variance)
+        steps = np.sort((pairs[:, 1] - pairs[:, 0]) ** 2)
+        steps = steps[steps > 0]
+        usual = steps[len(steps) // 2] if len(steps) else variance or 1
+        return Spread(mean, variance, _LEAST_VARIANCE * usual)
 
 
 @dataclass(eq=False)
@@ -54,18 +64,20 @@ class Gaussian(Emission):
 
     @property
     def origin(self) -> float:
-        """What the core measures values from, so that their squares keep their digits."""
-        return float(self.means.mean())
+        return _native.gaussian_origin(self.means, self.variances)
 
     def estimate(self, sums: Floats, spread: Spread, prior: float) -> Self:
         """From sums of 1, x and x^2, by component, and `prior` more bins like the whole track."""
         counts, firsts, seconds = sums.reshape(-1, 3, len(self.means)).transpose(1, 2, 0)
-        prior, centre = max(prior, 1e-100) / counts.shape[1], spread.mean - self.origin
+        origin = self.origin
+        prior, centre = max(prior, 1e-100) / counts.shape[1], spread.mean - origin
         counts = counts + prior
         means = (firsts + prior * centre) / counts
         variances = (seconds + prior * (spread.variance + centre**2)) / counts - means**2
-        variances = np.maximum(variances, spread.least_variance)
-        return type(self)(means + self.origin, variances, normalised(counts))
+        variances = np.maximum(
+            variances, np.maximum(spread.least_variance, _KEPT_DIGITS * means**2)
+        )
+        return type(self)(means + origin, variances, normalised(counts))
 
     def expected_values(self) -> Floats:
         values: Floats = (self.weights * self.means).sum(axis=1)

@@ -47,7 +47,7 @@ class HMM(Parameters):
     n_states: int = 2
     emission: str | Sequence[str] = "bernoulli"
     _: KW_ONLY
-    n_components: int = 1
+    n_mix: int = 1
     max_iter: int = 200
     tol: float | None = 1e-3
     n_init: int = 1
@@ -94,7 +94,8 @@ class HMM(Parameters):
     ) -> Self:
         """`y` labels bins: a state or -1 for each, or bins x states of which are allowed.
 
-        The fit is saved to the file `checkpoint` now and then, and goes on from it if it exists.
+        The fit is saved to `checkpoint` now and then, and goes on from it if it exists. A folder
+        keeps a file for each different fit.
         """
         check_states(self.n_states)
         self._least_lengths(self.n_states)
@@ -182,7 +183,9 @@ class HMM(Parameters):
     @property
     def means_(self) -> Floats:
         """States x tracks: the expected values."""
-        return np.transpose([own.expected_values() for own in self.distributions().emissions])
+        means = np.transpose([own.expected_values() for own in self.distributions().emissions])
+        means.flags.writeable = False  # it is a copy, so writing would do nothing
+        return means
 
     def free_parameters(self) -> int:
         _, transitions, emissions = self.distributions()
@@ -305,7 +308,8 @@ def _allowed(y: Any, given: Given, states: int) -> Callable[[], Iterator[Matrix]
                 continue
             if labels.shape != (length,) or labels.dtype.kind not in "biuf":
                 raise InputError(
-                    f"chain {index} needs {length} labels, or {length} x {states} booleans"
+                    f"chain {index} needs {length} labels, or {length} x {states} booleans; "
+                    "several chains are passed as a list"
                 )
             labels = np.where(
                 np.isnan(labels)

@@ -18,6 +18,8 @@ from genoml_fast.hmm.gaussian import Gaussian, Spread
 
 MOST_CODES = 65_535
 
+_SAMPLED_PAIRS = 3000
+
 
 class Distributions(NamedTuple):
     """A model's parameters."""
@@ -46,20 +48,18 @@ class Coded(NamedTuple):
     counts: NDArray[np.int64]
 
 
-def code_tracks(
-    matrices: Callable[[], Iterable[Matrix]], tracks: list[int], bins: int
-) -> Iterator[Coded | int]:
+def code_tracks(chains: LazyChains, tracks: list[int], bins: int) -> Iterator[Coded | int]:
     """As few columns as keep their tables small. A track with too many values is its index."""
     most = _native.most_codes(len(tracks), bins)
-    coder, codes, filled = _native.RowCoder(tracks, most), np.empty(bins, np.uint16), 0
-    for matrix in matrices():
+    coder, codes, filled = _native.RowCoder(range(len(tracks)), most), np.empty(bins, np.uint16), 0
+    for matrix in chains.blocks(tracks):
         if (own := coder.code(matrix)) is None:
             if len(tracks) == 1:
                 yield tracks[0]
                 return
             del codes
             for half in tracks[: len(tracks) // 2], tracks[len(tracks) // 2 :]:
-                yield from code_tracks(matrices, half, bins)
+                yield from code_tracks(chains, half, bins)
             return
         codes[filled : (filled := filled + len(own))] = own
     yield Coded(tracks, codes, coder.rows(), coder.counts())
@@ -84,7 +84,7 @@ class Observations:
         self._value_count = 0
 
         if discrete := [track for track, own in enumerate(families) if own is not Gaussian]:
-            for column in code_tracks(chains.matrices, discrete, self.bins):
+            for column in code_tracks(chains, discrete, self.bins):
                 if isinstance(column, int):
                     raise self.error(
                         column, f"has over {MOST_CODES:,} distinct values; is it real?"
@@ -108,13 +108,21 @@ class Observations:
     @cached_property
     def spreads(self) -> dict[int, Spread | None]:
         """Of each real track; None if it has no value."""
+        if not (self.real_tracks and self.bins):
+            return dict.fromkeys(self.real_tracks)
+        firsts = np.linspace(0, max(0, self.bins - 2), min(self.bins, _SAMPLED_PAIRS)).astype(
+            np.intp
+        )
+        pairs = np.stack([self.excerpt(np.minimum(firsts + at, self.bins - 1))[0] for at in (0, 1)])
         spreads = {}
         for track, count, mean, variance in zip(
             self.real_tracks, *self.native.moments(), strict=True
         ):
             if count and not variance < 1e200:
                 raise self.error(track, "has an infinite or enormous value; a missing one is NaN")
-            spreads[track] = Spread(mean, max(0.0, variance)) if count else None
+            spreads[track] = (
+                Spread.of(pairs[:, :, track].T, mean, max(0.0, variance)) if count else None
+            )
         return spreads
 
     def error(self, track: int, problem: str) -> InputError:
@@ -177,10 +185,12 @@ class Observations:
             family, own = self.families[track], column.rows[:, index]
             assert issubclass(family, Discrete)
             is_known = ~np.isnan(own)
-            values, places = np.unique(own[is_known], return_inverse=True)
+            values = np.unique(own[is_known])
             if (wrong := values[~family.accepts(values)]).size:
                 problem = f"has the value {wrong[0]:g}, but {family.NAME} takes {family.ACCEPTS}"
-                raise self.error(track, f"{problem}; a missing value is NaN")
+                raise self.error(track, f"{problem}; name another emission, or use NaN if missing")
+            values = family.support(values) if len(values) else values
+            places = np.searchsorted(values, own[is_known])
             self.values[track] = values
             self.totals[track] = np.bincount(places, column.counts[is_known], len(values)).astype(
                 float

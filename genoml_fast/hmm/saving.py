@@ -65,6 +65,8 @@ class Checkpoint:
     """The runs of a fit so far. `job` tells it from one with other data or settings."""
 
     def __init__(self, path: FilePath, job: str) -> None:
+        if os.path.isdir(path):
+            path = os.path.join(path, f"{job}.npz")
         check_writable(path)
         self._path, self._job, self._written = path, job, time.monotonic()
 

@@ -5,7 +5,7 @@ import numpy as np
 from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error, name_of
 from genoml_fast.io.regions import Regions
-from genoml_fast.io.rows import MOST_TITLE_LINES, is_number, parse_interval, read_rows
+from genoml_fast.io.rows import MOST_TITLE_LINES, may_be_heading, parse_interval, read_rows
 
 PROMOTER_REACH = 2000
 
@@ -20,7 +20,7 @@ def read_gene_sets(path: FilePath) -> dict[str, Regions]:
         if fields[0].startswith("##FASTA"):
             break
         is_title = (
-            not has_begun and number <= MOST_TITLE_LINES and not any(map(is_number, fields[3:5]))
+            not has_begun and number <= MOST_TITLE_LINES and may_be_heading(fields, slice(3, 5))
         )
         if fields[0].startswith("#") or is_title:
             continue
@@ -33,13 +33,8 @@ def read_gene_sets(path: FilePath) -> dict[str, Regions]:
         except ValueError as error:
             raise format_error(path, str(error), number) from None
         kind, has_begun = fields[2].lower(), True
-        kind = (
-            "gene"
-            if kind.endswith("gene")
-            else "transcript"
-            if kind.endswith(("rna", "transcript"))
-            else kind
-        )
+        if kind.endswith(("gene", "rna", "transcript")):
+            kind = "gene" if kind.endswith("gene") else "transcript"
         if kind in found:
             found[kind].add((chrom, first - 1, last, fields[6] == "-"))
     genes, transcripts = found["gene"] or found["transcript"], found["transcript"] or found["gene"]

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.errors import quoted
+from genoml_fast.errors import quoted, warn
 from genoml_fast.io.bam import open_bam
 from genoml_fast.io.files import FilePath
 from genoml_fast.io.intervals import Interval, read_intervals
 from genoml_fast.io.rows import is_title, parse_interval
 
 # SAM's flags.
-_PAIRED, _PROPER, _UNMAPPED, _REVERSE = 0x1, 0x2, 0x4, 0x10
+_PAIRED, _PROPER, _UNMAPPED, _REVERSE, _FIRST = 0x1, 0x2, 0x4, 0x10, 0x40
 _NOT_PRIMARY = 0x100 | 0x800
+
+_MOST_IMPROPER = 0.2
 
 
 class Points(NamedTuple):
@@ -31,20 +33,25 @@ def read_bed_points(path: FilePath, shift: int) -> Iterator[Points]:
 
 def read_bam_points(path: FilePath, shift: int) -> Iterator[Points]:
     """Single reads as in BED, and each proper pair once, at its fragment's middle."""
+    pairs = improper = 0
     with open_bam(path) as (lengths, batches):
         chroms = np.array(list(lengths), object)
         for flags, codes, starts, ends, spans in batches:
-            is_pair = flags & _PAIRED != 0
-            is_leftmost = (flags & (_PROPER | _NOT_PRIMARY) == _PROPER) & (spans > 0)
-            counts = (flags & _UNMAPPED == 0) & (codes >= 0) & (~is_pair | is_leftmost)
-            single = _shifted(starts, ends, flags & _REVERSE != 0, shift)
-            positions, codes = np.where(is_pair, starts + spans // 2, single)[counts], codes[counts]
-            is_used = np.bincount(codes, minlength=len(chroms)) > 0
+            is_mapped, is_single = (flags & _UNMAPPED == 0) & (codes >= 0), flags & _PAIRED == 0
+            is_first = is_mapped & (flags & (_PAIRED | _FIRST | _NOT_PRIMARY) == _PAIRED | _FIRST)
+            is_proper = is_first & (flags & _PROPER != 0)
+            pairs, improper = pairs + is_first.sum(), improper + (is_first & ~is_proper).sum()
+            shifts = np.where(is_single, shift, abs(spans) // 2)
+            counts = is_proper | (is_mapped & is_single)
+            positions = _shifted(starts, ends, flags & _REVERSE != 0, shifts)[counts]
+            is_used = np.bincount(codes := codes[counts], minlength=len(chroms)) > 0
             yield Points(chroms[is_used].tolist(), (np.cumsum(is_used) - 1)[codes], positions)
+    if improper > _MOST_IMPROPER * pairs:
+        warn(f"{path}: left out {improper:,} of {pairs:,} pairs, as they are not flagged proper")
 
 
 def _shifted(
-    starts: NDArray[Any], ends: NDArray[Any], minus: NDArray[Any], shift: int
+    starts: NDArray[Any], ends: NDArray[Any], minus: NDArray[Any], shift: Any
 ) -> NDArray[Any]:
     # Strands are random, so a product is much quicker than a choice.
     positions: NDArray[Any] = starts + shift + minus * (ends - starts - (1 + 2 * shift))

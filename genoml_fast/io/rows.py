@@ -12,6 +12,7 @@ MOST_TITLE_LINES = 50
 # R writes 100000 as 1e+05, which is exact. A spreadsheet's 1.23457E+08 has lost digits.
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(\.0?)?|\d(\.\d{1,2})?e\+0[4-9]", re.ASCII)
 MISSING = ("na", "n/a", "nan", "null", "none", ".")
+_CHROMOSOME = re.compile(r"(chr)?(\d+[LR]?|[XYM])", re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"(^|[\s,;:])\d+[\s,;-]+\d+($|[\s,;])")
 
 
@@ -69,6 +70,12 @@ def is_interval(fields: Sequence[str]) -> bool:
 def is_remark(fields: Sequence[str]) -> bool:
     """Whether a row of one of UCSC's formats is a comment or a display setting."""
     return fields[0].startswith("#") or fields[0].partition(" ")[0] in ("track", "browser")
+
+
+def may_be_heading(fields: Sequence[str], numbers: slice) -> bool:
+    """Whether a row above the first of its table cannot be that, with its numbers damaged."""
+    is_number_like = (own[:1].isdecimal() or own.lower() in MISSING for own in fields[numbers])
+    return not any(is_number_like) and not _CHROMOSOME.fullmatch(fields[0])
 
 
 def is_title(fields: Sequence[str]) -> bool:

@@ -26,6 +26,9 @@ class Track(Protocol):
     @property
     def chroms(self) -> Collection[str]: ...
 
+    def fits(self, chrom: str, length: int) -> bool:
+        """Whether nothing says that the chromosome has another length."""
+
     def runs(self, chrom: str, start: int, end: int) -> Runs:
         """The signal over [start, end) of one of `chroms`."""
 
@@ -49,6 +52,9 @@ class _BigWig:
         self._path, self._readers = os.path.abspath(path), threading.local()
         with self._reading() as reader:
             self.chroms: dict[str, int] = reader.chroms()
+
+    def fits(self, chrom: str, length: int) -> bool:
+        return self.chroms.get(chrom, length) == length
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return _BigWig, (self._path,)
@@ -112,6 +118,9 @@ class _TextTrack:
             between = np.full(len(edges) + 1, np.nan, np.float32)
             between[1::2] = values
             self.chroms[chrom] = edges, between
+
+    def fits(self, chrom: str, length: int) -> bool:
+        return chrom not in self.chroms or bool(self.chroms[chrom][0][-2] <= 1.01 * length)
 
     def bin_sums(self, chrom: str, start: int, count: int, size: int) -> NDArray[np.float64]:
         values, lengths = self.runs(chrom, start, start + count * size)

@@ -12,6 +12,9 @@ Counts = dict[str, NDArray[np.int32]]
 """Reads in each bin, by chromosome."""
 
 
+Masks = dict[str, NDArray[np.bool_]]
+
+
 class Calls(NamedTuple):
     ones: dict[str, NDArray[np.bool_]]
     threshold: int  # at the mean count
@@ -35,19 +38,26 @@ def poisson_threshold(mean: float, pvalue: float, strict: bool) -> tuple[int, fl
     return int(counts[index]), float(tails[index])
 
 
-def call_bins(counts: Counts, controls: Counts | None, pvalue: float, strict: bool) -> Calls:
-    """With a control, a bin's background follows the control's reads around it."""
+def call_bins(
+    counts: Counts, controls: Counts | None, masks: Masks, pvalue: float, strict: bool
+) -> Calls:
+    """With a control, a bin's background follows the control's reads around it.
+
+    The masked bins must have no reads, and do not count towards the means.
+    """
     total, bins = sum(int(own.sum()) for own in counts.values()), sum(map(len, counts.values()))
-    overall = poisson_threshold(total / bins, pvalue, strict)
+    bins -= sum(int(masks[chrom].sum()) for chrom in counts.keys() & masks)
+    overall = poisson_threshold(total / max(1, bins), pvalue, strict)
     if controls is None:
         return Calls({chrom: own >= overall[0] for chrom, own in counts.items()}, *overall)
 
     weights = {chrom: _window_sums(controls[chrom] + 1) for chrom in counts}
-    per_weight = total / sum(int(own.sum()) for own in weights.values())
+    weights = without(weights, masks)
+    per_weight = total / max(1, sum(int(own.sum()) for own in weights.values()))
     known: dict[int, int] = {}
     ones = {}
     for chrom, own in counts.items():
-        # Empty bins are never called, and most of the largest weights are among the rest once only.
+        # Empty bins are never called, so their weights need no threshold.
         filled = np.flatnonzero(own)
         distinct, places = np.unique(weights[chrom][filled], return_inverse=True)
         for weight in set(distinct.tolist()) - set(known):
@@ -57,6 +67,10 @@ def call_bins(counts: Counts, controls: Counts | None, pvalue: float, strict: bo
             own[filled] >= np.array([known[w] for w in distinct.tolist()], int)[places]
         )
     return Calls(ones, *overall)
+
+
+def without(counts: Counts, masks: Masks) -> Counts:
+    return {c: own * ~masks[c] if c in masks else own for c, own in counts.items()}
 
 
 def _window_sums(values: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.errors import InputError, quoted
+from genoml_fast.errors import InputError, check_number, quoted
 from genoml_fast.io.files import (
     FilePath,
     format_error,
     open_output,
     open_text,
     plain_spaces,
-    read_lines,
 )
 from genoml_fast.io.rows import MOST_TITLE_LINES, read_rows, split_row
+from genoml_fast.segmentation.recipe import Recipe
 from genoml_fast.segmentation.tracks import Bits, Chain, Tracks
 
-BIN_SIZE_FILE = "bin_size.txt"  # the format has no place for it
+SETTINGS_FILE = "settings.json"  # the format has no place for them
 
 _SEPARATORS = b'\t ,;"'
 _MISSING = 2
@@ -33,13 +35,16 @@ def binary_files_in(folder: FilePath) -> list[Path]:
     return [path for path in paths if path.is_file() and not path.name.startswith(".")]
 
 
-def stated_bin_size(folder: FilePath) -> int | None:
-    if not (path := Path(folder, BIN_SIZE_FILE)).exists():
-        return None
-    text = "".join(line for _, line in read_lines(path)).strip()
-    if not text.isdecimal() or not int(text):
-        raise format_error(path, f"expected a bin size, but found {quoted(text)}")
-    return int(text)
+def stated_settings(folder: FilePath) -> tuple[int | None, dict[str, Any]]:
+    """The bin size and the recipe, if `write_binary` noted them."""
+    if not (path := Path(folder, SETTINGS_FILE)).exists():
+        return None, {}
+    try:
+        recipe = json.loads(path.read_bytes())
+        check_number("bin_size", size := recipe.pop("bin_size"), 1, 1e9, whole=True)
+        return size, recipe and vars(Recipe(**recipe))
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise format_error(path, f"expected the settings of binary files ({error})") from None
 
 
 def read_binary(path: FilePath) -> Chain:
@@ -114,8 +119,9 @@ def write_binary(tracks: Tracks, folder: FilePath, *, compress: bool = False) ->
         with open_output(path) as file:
             file.write("".join("\t".join(map(one_line, row)) + "\n" for row in header).encode())
             file.write(text.data.cast("B"))
-    with open_output(Path(folder, BIN_SIZE_FILE)) as file:
-        file.write(b"%d\n" % tracks.bin_size)
+    with open_output(Path(folder, SETTINGS_FILE)) as file:
+        settings = {"bin_size": tracks.bin_size, **tracks.recipe}
+        file.write(json.dumps(settings, default=lambda own: own.item()).encode())
     return paths
 
 

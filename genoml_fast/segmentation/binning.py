@@ -12,7 +12,7 @@ from genoml_fast.io.bam import BAM_MAGIC, open_bam
 from genoml_fast.io.files import FilePath, format_error, open_input
 from genoml_fast.io.reads import read_bam_points, read_bed_points
 from genoml_fast.io.regions import read_regions
-from genoml_fast.io.rows import MOST_TITLE_LINES, parse_coordinate, read_rows
+from genoml_fast.io.rows import MOST_TITLE_LINES, may_be_heading, parse_coordinate, read_rows
 from genoml_fast.io.tracks import BIGWIG_MAGIC, open_track
 from genoml_fast.io.two_bit import is_two_bit
 from genoml_fast.segmentation.binarization import Counts
@@ -42,11 +42,10 @@ def read_sizes(sizes: Sizes) -> dict[str, int]:
         with open_genome(sizes, ()) as genome:
             return genome.lengths
     lengths: dict[str, int] = {}
-    for number, (name, *rest) in read_rows(sizes):
+    for number, fields in read_rows(sizes):
+        name, *rest = fields
         is_title = (
-            not lengths
-            and number <= MOST_TITLE_LINES
-            and not any(own[:1].isdecimal() for own in rest[:1])
+            not lengths and number <= MOST_TITLE_LINES and may_be_heading(fields, slice(1, 2))
         )
         if name.startswith("#") or is_title:
             continue
@@ -125,6 +124,11 @@ class Bins:
         tracks = [open_track(path) for path, _ in sources]
         for (path, _), track in zip(sources, tracks, strict=True):
             self._check_fit(path, track.chroms, 0, 1)
+            for chrom, length in self.lengths.items():
+                if not track.fits(chrom, length):
+                    raise format_error(
+                        path, f"{chrom} is not {length:,} long here; another assembly?"
+                    )
         step, means = max(1, _BASES_AT_ONCE // self.size), {}
         for chrom, count in self.counts.items():
             if not (present := [track for track in tracks if chrom in track.chroms]):

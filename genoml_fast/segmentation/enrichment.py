@@ -16,7 +16,7 @@ from genoml_fast.io.columns import Column, Columns, text_column, to_frame
 from genoml_fast.io.files import FilePath, format_error, without_compression
 from genoml_fast.io.gff import read_gene_sets
 from genoml_fast.io.regions import Regions, RegionsLike, read_regions
-from genoml_fast.io.rows import is_interval, is_number, is_remark, parse_coordinate, read_rows
+from genoml_fast.io.rows import is_interval, is_remark, may_be_heading, parse_coordinate, read_rows
 from genoml_fast.segmentation.annotation import Annotation
 from genoml_fast.segmentation.tracks import check_chromosomes, spans_by_chromosome
 
@@ -88,7 +88,7 @@ def read_anchors(anchors: RegionsLike) -> Regions:
         return read_gene_sets(anchors)["TSS"]
     rows: list[tuple[Any, ...]] = []
     for number, fields in read_rows(anchors):
-        if is_remark(fields) or (not rows and not any(map(is_number, fields[1:2]))):
+        if is_remark(fields) or (not rows and may_be_heading(fields, slice(1, 2))):
             continue
         if is_interval(fields):
             return read_regions(anchors)

@@ -14,7 +14,10 @@ _RANGE = re.compile(r"E?(\d+)(?:[-:]E?(\d+))?", re.IGNORECASE)
 
 
 class Labels:
-    """For each chain in turn, bins x states. A region labels every bin that it touches."""
+    """For each chain in turn, bins x states. A region labels every bin that it touches.
+
+    A bin in which two regions meet without overlapping allows the states of both.
+    """
 
     def __init__(self, regions: RegionsLike, tracks: Tracks, states: int) -> None:
         self._regions, self._tracks, self._states = read_regions(regions), tracks, states
@@ -29,17 +32,26 @@ class Labels:
         regions, size = self._regions, self._tracks.bin_size
         for chain in self._tracks.chains:
             allowed = np.ones((chain.bins, self._states), bool)
-            for row in self._rows.get(chain.chrom, ()):
-                start, end = regions.starts[row], regions.ends[row]
-                first, last = (
-                    max(0, own - chain.first_bin) for own in (start // size, -(-end // size))
+            reached = 0
+            for row in sorted(self._rows.get(chain.chrom, ()), key=regions.starts.__getitem__):
+                start, end, own = (
+                    regions.starts[row],
+                    regions.ends[row],
+                    self._allowed[regions.names[row]],
                 )
-                allowed[first:last] &= self._allowed[regions.names[row]]
+                first, last = (
+                    max(0, at - chain.first_bin) for at in (start // size, -(-end // size))
+                )
+                if reached <= start < -(-reached // size) * size:  # it only shares the first bin
+                    allowed[first : first + 1] |= own
+                    first += 1
+                allowed[first:last] &= own
                 if not allowed[first:last].any(axis=1).all():
                     raise InputError(
-                        f"{regions.origin}: {chain.chrom}:{start}-{end} shares a bin of {size} bp "
-                        "with a label that allows none of its states"
+                        f"{regions.origin}: {chain.chrom}:{start}-{end} overlaps a label that "
+                        "allows none of its states"
                     )
+                reached = max(reached, end)
             yield allowed
 
     def _parse(self, name: str) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genoml_fast.errors import InputError, some_of
+from genoml_fast.errors import InputError, some_of, warn
 from genoml_fast.hmm.chains import read_chains
 from genoml_fast.hmm.chromhmm import read_chromhmm, similarity_order, write_chromhmm
 from genoml_fast.hmm.families import Floats
@@ -73,6 +73,8 @@ class StateModel:
         """
         count = len(self.names)
         states = list(range(count)) if order is None else [self.index(own) for own in order]
+        if absent := [name for state, name in enumerate(self.names) if state not in states]:
+            raise InputError(f"the new order lacks {some_of(absent)}")
         hmm = self.hmm.reordered(states)
         numbered = [
             f"E{new + 1}" if self.names[old] == f"E{old + 1}" else self.names[old]
@@ -110,20 +112,21 @@ class StateModel:
         """
         algorithm = algorithm or ("viterbi" if np.max(self.hmm.min_length) > 1 else "posterior")
         segments: dict[str, dict[str, Segments]] = {}
-        size, done = self._bin_size_for(tracks), 0
+        tracks, done = self._matching(tracks), 0
         for batch in self._batches(tracks):
             for chain, states in zip(
                 batch.chains, self.hmm.predict(batch, algorithm=algorithm), strict=True
             ):
-                segments.setdefault(chain.sample, {})[chain.chrom] = Segments.of(states, size)
+                segments.setdefault(chain.sample, {})[chain.chrom] = Segments.of(
+                    states, tracks.bin_size
+                )
             if progress:
                 progress(done := done + sum(batch.lengths()), sum(tracks.lengths()))
-        return Annotation(segments, Legend(self.names, self.colors), size)
+        return Annotation(segments, Legend(self.names, self.colors), tracks.bin_size)
 
     def posteriors(self, tracks: Tracks) -> Iterator[tuple[str, str, Floats]]:
         """For each sample and chromosome in turn: their names, and bins x states."""
-        self._bin_size_for(tracks)
-        for batch in self._batches(tracks, 1):
+        for batch in self._batches(self._matching(tracks), 1):
             yield batch.chains[0].sample, batch.chains[0].chrom, self.hmm.predict_proba(batch)[0]
 
     def emissions(self) -> pl.DataFrame:
@@ -153,17 +156,34 @@ class StateModel:
         legend = checked_legend(own["names"], own["colors"], len(hmm.startprob_))
         return StateModel(hmm, own["bin_size"], *legend, dict(own["recipe"]))
 
-    def _bin_size_for(self, tracks: Tracks) -> int:
+    def _matching(self, tracks: Tracks) -> Tracks:
         if not isinstance(tracks, Tracks):
             raise InputError("expected Tracks, as read_tracks returns")
         if self.bin_size not in (None, tracks.bin_size) and not tracks.is_bin_size_assumed:
             raise InputError(
                 f"the model has bins of {self.bin_size}, but the data have {tracks.bin_size}"
             )
+        if set(self.marks).isdisjoint(tracks.marks):
+            stacked = tracks.stacked()
+            tracks = tracks if set(self.marks).isdisjoint(stacked.marks) else stacked
         for mark, emission in zip(self.marks, self.hmm.emissions_, strict=True):
             if (given := tracks.emissions.get(mark, emission.NAME)) != emission.NAME:
-                raise InputError(f"{mark} is {emission.NAME} in the model, but {given} in the data")
-        return self.bin_size or tracks.bin_size
+                hint = "; give a signal threshold" * (
+                    (emission.NAME, given) == ("bernoulli", "gaussian")
+                )
+                raise InputError(
+                    f"{mark} is {emission.NAME} in the model, but {given} in the data{hint}"
+                )
+        for name in sorted(self.recipe.keys() & tracks.recipe.keys() - {"seed"}):
+            if self.recipe[name] == tracks.recipe[name]:
+                continue
+            problem = (
+                f"the model's data had {name}={self.recipe[name]}, and these {tracks.recipe[name]}"
+            )
+            if name == "transform" and "gaussian" in tracks.emissions.values():
+                raise InputError(f"{problem}; read them with **model.recipe")
+            warn(problem)
+        return replace(tracks, bin_size=self.bin_size or tracks.bin_size)
 
     def _batches(self, tracks: Tracks, most_bins: int = _BINS_AT_ONCE) -> Iterator[Tracks]:
         read_chains(tracks, self.marks, by_name=True)  # warns once of marks that either lacks
@@ -205,7 +225,7 @@ def train(
     hmm = HMM(n_states, list(tracks.emissions.values()), **settings)
     hmm.fit(
         tracks,
-        labels and Labels(labels, tracks, n_states),
+        None if labels is None else Labels(labels, tracks, n_states),
         checkpoint=checkpoint,
         progress=progress,
     )

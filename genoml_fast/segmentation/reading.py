@@ -10,7 +10,7 @@ from typing import Unpack
 
 from genoml_fast.errors import InputError, check_number, some_of, warn
 from genoml_fast.io.files import FilePath
-from genoml_fast.io.regions import RegionsLike
+from genoml_fast.io.regions import RegionsLike, read_regions
 from genoml_fast.parallel import thread_count
 from genoml_fast.segmentation import binary_files
 from genoml_fast.segmentation.binning import Bins, Sizes, read_sizes
@@ -42,11 +42,12 @@ def read_tracks(
     if bin_size is not None:
         check_number("bin_size", bin_size, 1, 1e9, whole=True)
     lengths, threads = None if sizes is None else read_sizes(sizes), thread_count(n_jobs)
+    blacklist = None if blacklist is None else read_regions(blacklist)
     if (paths := binary_paths(source)) is None:
         assert isinstance(source, str | os.PathLike)
         entries = read_sample_table(source, folder)
         bins = Bins(lengths or sizes_within(entries.values()), bin_size or DEFAULT_BIN_SIZE)
-        tracks = tracks_from_table(entries, bins, Recipe(**recipe), threads, progress)
+        tracks = tracks_from_table(entries, bins, Recipe(**recipe), blacklist, threads, progress)
     elif recipe or folder is not None:
         raise InputError(
             f"{next(iter(recipe), 'folder')} is for a sample table, not for binary files"
@@ -88,10 +89,8 @@ def _from_binary_files(
                 f"{first[1]} has {first[0]:,} bins of {chain.chrom}, but {path} has {chain.bins:,}"
             )
 
-    stated = {
-        binary_files.stated_bin_size(folder) for folder in {Path(path).parent for path in paths}
-    }
-    if len(claimed := (stated | {bin_size}) - {None}) > 1:
+    stated = list(map(binary_files.stated_settings, dict.fromkeys(Path(p).parent for p in paths)))
+    if len(claimed := {bin_size, *(size for size, _ in stated)} - {None}) > 1:
         raise InputError(
             f"{paths[0]}: the bin sizes differ: {' and '.join(sorted(map(str, claimed)))}"
         )
@@ -109,7 +108,7 @@ def _from_binary_files(
                 )
     marks = dict.fromkeys((mark for chain in chains for mark in chain.marks), "bernoulli")
     chains = [chain for chain in chains if chain.bins]
-    return Tracks(chains, marks, size or DEFAULT_BIN_SIZE, is_bin_size_assumed=size is None)
+    return Tracks(chains, marks, size or DEFAULT_BIN_SIZE, [], stated[0][1], size is None)
 
 
 def _warn_of_absent_marks(tracks: Tracks) -> None:

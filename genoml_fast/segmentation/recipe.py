@@ -8,10 +8,12 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.errors import InputError, check_choice, check_number
-from genoml_fast.segmentation.binarization import Counts, call_bins
+from genoml_fast.errors import InputError, check_choice, check_number, warn
+from genoml_fast.segmentation.binarization import Counts, Masks, call_bins, without
 from genoml_fast.segmentation.sample_table import Entry
 from genoml_fast.segmentation.tracks import Bits, Values
+
+_MOST_GAPS = 0.25
 
 Binned = dict[str, NDArray[Any]]
 """By chromosome."""
@@ -29,6 +31,7 @@ class Summary:
     threshold: float = np.nan
     tail: float = np.nan
     called: float = np.nan
+    missing: float = 0.0  # the share of bins without signal
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,12 @@ class Recipe:
         return "negative_binomial" if self.counts and kind == "reads" else "bernoulli"
 
     def values(
-        self, found: Binned, controls: Binned | None, bins: dict[str, int], summary: Summary
+        self,
+        found: Binned,
+        controls: Binned | None,
+        bins: dict[str, int],
+        masks: Masks,
+        summary: Summary,
     ) -> dict[str, Values]:
         """A mark on each of its sample's chromosomes. Fills in the summary."""
 
@@ -77,22 +85,34 @@ class Recipe:
             ones = everywhere(found, False)
         elif summary.kind == "signal":
             signal = everywhere(found, np.float32(0 if self.gaps == "zero" else np.nan))
+            missing = {chrom: np.isnan(own) for chrom, own in signal.items()}
+            summary.missing = sum(map(np.count_nonzero, missing.values())) / sum(bins.values())
+            if summary.missing > _MOST_GAPS and not any(
+                (own <= 0).any() for own in signal.values()
+            ):
+                warn(
+                    f"{summary.sample} {summary.mark} has no zeros, and {summary.missing:.0%} of "
+                    "its bins are missing; if the file leaves out zeros, set the gaps to zero"
+                )
             if self.signal_threshold is None:
                 transform = np.arcsinh if self.transform == "asinh" else np.asarray
                 return {chrom: transform(own) for chrom, own in signal.items()}
             summary.threshold = float(self.signal_threshold)
             ones = {chrom: own >= self.signal_threshold for chrom, own in signal.items()}
-            missing = {chrom: np.isnan(own) for chrom, own in signal.items()}
         else:
-            counts = everywhere(found, np.int32(0))
+            counts = without(everywhere(found, np.int32(0)), masks)
             summary.reads = summary.reads_used = sum(int(own.sum()) for own in counts.values())
             if self.downsample is not None and self.downsample < summary.reads:
                 counts = _downsampled(counts, self.downsample, self.seed)
                 summary.reads_used = self.downsample
             if self.counts:
                 return {chrom: own.astype(np.float32) for chrom, own in counts.items()}
-            controls = None if controls is None else everywhere(controls, np.int32(0))
-            ones, threshold, summary.tail = call_bins(counts, controls, self.pvalue, self.strict)
+            controls = (
+                None if controls is None else without(everywhere(controls, np.int32(0)), masks)
+            )
+            ones, threshold, summary.tail = call_bins(
+                counts, controls, masks, self.pvalue, self.strict
+            )
             summary.threshold = float(threshold)
         summary.called = sum(map(np.count_nonzero, ones.values())) / sum(bins.values())
         return {chrom: Bits.of(own, missing.get(chrom)) for chrom, own in ones.items()}

@@ -1,15 +1,13 @@
-"""The folder of results that the command writes."""
+"""The files of results that the command writes."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Column, Columns, text_column
-from genoml_fast.io.files import FilePath, format_error
+from genoml_fast.io.files import FilePath
 from genoml_fast.io.regions import Regions
-from genoml_fast.io.rows import read_rows
 from genoml_fast.io.table_writer import TABLE_FORMATS, write_table
 from genoml_fast.segmentation.annotation import Annotation
 from genoml_fast.segmentation.binary_files import file_names
@@ -64,9 +62,9 @@ def write_annotation_files(
         )
         write_tsv(annotation.change_columns(pairs), folder / f"changes_{count}.tsv")
     if tracks.notes:
-        write_tsv(tracks.summary_columns(), folder / "tracks.tsv")
+        write_tsv(tracks.summary_columns(), folder / f"tracks_{count}.tsv")
     if selection:
-        write_tsv(selection.columns, folder / "selection.tsv")
+        write_tsv(selection.columns, folder / f"selection_{count}.tsv")
     write_page(folder / f"report_{count}.html", model, annotation, enrichments, tracks, selection)
 
 
@@ -79,25 +77,3 @@ def write_posteriors(folder: Path, model: StateModel, tracks: Tracks) -> None:
         write_table(
             [columns], folder / f"{name}_posterior.parquet", TABLE_FORMATS["parquet"], {}, 1
         )
-
-
-def relabelled(model: StateModel, path: FilePath) -> StateModel:
-    """By rows of a state, its new name and perhaps its colour, in the new order."""
-    order, names, colors = list[int](), dict[int | str, str](), dict[int | str, str]()
-    for number, row in read_rows(path):
-        state, *rest = filter(None, row)
-        is_state = state in model.names or state.isdecimal()
-        if state.startswith("#") or (not order and not is_state):
-            continue
-        try:
-            order.append(model.index(state) + 1)
-        except InputError as error:
-            raise format_error(path, str(error), number) from None
-        if rest:
-            names[state] = "_".join(rest[0].split())
-        if rest[1:]:
-            colors[state] = ",".join(rest[1:])
-    try:
-        return model.relabel(order=order, names=names, colors=colors)
-    except InputError as error:
-        raise format_error(path, str(error)) from None

@@ -142,6 +142,9 @@ def kind_of(path: Path, stated: str) -> str:
     if has_strands and width <= _LONGEST_READ:
         return "reads"
     if all(len(own) == 4 and (is_number(own[3]) or own[3].lower() in MISSING[:-1]) for own in rows):
+        if len(rows) > 2 and [own[3] for own in rows] == list(map(str, range(1, len(rows) + 1))):
+            problem = "its fourth column counts the rows, so it may be peaks or signal"
+            raise format_error(path, f"{problem}; say which in a column 'kind'")
         return "signal"
     wide = f"about {width:.0f} bp wide"
     if has_strands or width < 100:

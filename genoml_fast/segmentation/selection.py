@@ -12,7 +12,8 @@ from genoml_fast.errors import InputError, check_number
 from genoml_fast.hmm.chromhmm import correlations
 from genoml_fast.hmm.families import Floats
 from genoml_fast.io.columns import Columns, columns_of, to_frame
-from genoml_fast.segmentation.model import StateModel, levels_of, train
+from genoml_fast.io.files import FilePath
+from genoml_fast.segmentation.model import StateModel, levels_of, read_model, train
 from genoml_fast.segmentation.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -20,12 +21,13 @@ if TYPE_CHECKING:
 
 HELD_OUT_EVERY = 5
 _LONGEST_PIECE = 50_000
+_AS_GOOD = 1e-3
 
 
 class Selection(NamedTuple):
     columns: Columns
     models: dict[int, StateModel]  # fitted without the held-out pieces
-    best: int  # by held-out likelihood
+    best: int  # the fewest states within 0.1% of the best held-out log-likelihood
 
     @property
     def table(self) -> pl.DataFrame:
@@ -72,7 +74,10 @@ def select_states(tracks: Tracks, n_states: Iterable[int], **settings: Any) -> S
                 "least_correlation": matches.min(),
             }
         )
-    return Selection(columns_of(rows), models, max(rows, key=lambda row: row["held_out"])["states"])
+    if not np.isfinite(highest := max(row["held_out"] for row in rows)):
+        raise InputError("the held-out data are impossible under every model")
+    best = next(row for row in rows if row["held_out"] >= highest - _AS_GOOD * abs(highest))
+    return Selection(columns_of(rows), models, best["states"])
 
 
 def best_matches(reference: StateModel, other: StateModel) -> Floats:
@@ -84,9 +89,13 @@ def best_matches(reference: StateModel, other: StateModel) -> Floats:
     return np.asarray(correlations(first, second).max(axis=1))
 
 
-def compare_models(reference: StateModel, others: Iterable[StateModel]) -> pl.DataFrame:
+def compare_models(
+    reference: StateModel | FilePath, others: Iterable[StateModel | FilePath]
+) -> pl.DataFrame:
     """Each reference state's best correlation with a state of each other model, on shared marks."""
-    listed = list(others)
+    first, *listed = (
+        own if isinstance(own, StateModel) else read_model(own) for own in (reference, *others)
+    )
     headings = [f"model_{number}_{len(own.names)}_states" for number, own in enumerate(listed, 1)]
-    matches = np.array([best_matches(reference, own) for own in listed]).reshape(len(listed), -1)
-    return to_frame(reference.table(headings, matches.T))
+    matches = np.array([best_matches(first, own) for own in listed]).reshape(len(listed), -1)
+    return to_frame(first.table(headings, matches.T))

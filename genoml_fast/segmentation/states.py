@@ -66,6 +66,7 @@ def checked_legend(names: Sequence[Any], colors: Sequence[Any], states: int) -> 
 
 def as_colour(given: Any) -> Colour:
     """From "#rrggbb", "r,g,b" or three numbers."""
+    shown = quoted(str(given))
     try:
         if isinstance(given, str):
             given = (
@@ -73,7 +74,9 @@ def as_colour(given: Any) -> Colour:
             )
         red, green, blue = bytes(list(given))
     except (TypeError, ValueError):
-        raise InputError("a colour is #rrggbb, or red, green and blue from 0 to 255") from None
+        raise InputError(
+            f"a colour is #rrggbb, or red, green and blue from 0 to 255, not {shown}"
+        ) from None
     return red, green, blue
 
 

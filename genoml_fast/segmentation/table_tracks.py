@@ -6,12 +6,20 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from genoml_fast.errors import InputError, some_of, warn
+from genoml_fast.io.regions import Regions
 from genoml_fast.segmentation.binning import Bins, read_sizes
 from genoml_fast.segmentation.recipe import Binned, Recipe, Summary
 from genoml_fast.segmentation.sample_table import Entry, Source
-from genoml_fast.segmentation.tracks import Chain, Tracks, check_names
+from genoml_fast.segmentation.tracks import (
+    Chain,
+    Tracks,
+    bins_touched,
+    check_names,
+    spans_by_chromosome,
+)
 
 _UNEQUAL_DEPTH = 3
+_MOST_EMPTY = 0.05  # of the genome
 
 
 def sizes_within(entries: Iterable[Entry]) -> dict[str, int]:
@@ -31,12 +39,17 @@ def tracks_from_table(
     entries: dict[tuple[str, str], Entry],
     bins: Bins,
     recipe: Recipe,
+    blacklist: Regions | None,
     threads: int,
     progress: Callable[[int, int], None] | None,
 ) -> Tracks:
     if short := len(bins.lengths) - len(bins.counts):
         warn(f"skipped {short:,} sequences that are shorter than a bin")
     emissions = _families(entries, recipe)
+    spans = {} if blacklist is None else spans_by_chromosome(blacklist)
+    masks = {
+        c: bins_touched(spans[c], bins.counts[c], bins.size) for c in bins.counts.keys() & spans
+    }
 
     def read(sources: tuple[Source, ...]) -> Binned:
         if sources[0].holds == "reads":
@@ -59,11 +72,12 @@ def tracks_from_table(
             present = {chrom for entry in own.values() for chrom in found[tuple(entry.files)]}
             if not (counts := {c: count for c, count in bins.counts.items() if c in present}):
                 raise InputError(f"{sample} has no data on a chromosome that is as long as a bin")
+            _warn_of_empty_chromosomes(own, found, counts)
             marks = {}
             for mark, (files, controls) in own.items():
                 summaries.append(summary := Summary(sample, mark, files[0].holds))
                 marks[mark] = recipe.values(
-                    found[tuple(files)], found.get(tuple(controls)), counts, summary
+                    found[tuple(files)], found.get(tuple(controls)), counts, masks, summary
                 )
             for chrom, count in counts.items():
                 chains.append(Chain(sample, chrom, count, {m: marks[m][chrom] for m in marks}))
@@ -78,6 +92,18 @@ def _families(entries: dict[tuple[str, str], Entry], recipe: Recipe) -> dict[str
         if (other := families.setdefault(mark, family)) != family:
             raise InputError(f"{mark} would be {family} in one sample and {other} in another")
     return dict(sorted(families.items()))
+
+
+def _warn_of_empty_chromosomes(
+    entries: dict[str, Entry], found: dict[tuple[Source, ...], Binned], counts: dict[str, int]
+) -> None:
+    for files, _ in entries.values():
+        empty = [chrom for chrom in counts if chrom not in found[tuple(files)]]
+        share = sum(counts[chrom] for chrom in empty) / sum(counts.values())
+        if files[0].holds == "reads" and share > _MOST_EMPTY:
+            warn(
+                f"{files[0].path} has no reads on {some_of(empty)}, unlike the sample's other files"
+            )
 
 
 def _warn_of_depths(summaries: list[Summary]) -> None:

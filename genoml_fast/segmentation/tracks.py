@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from genoml_fast.errors import InputError, check_number, some_of
-from genoml_fast.hmm.chains import LazyChains, Matrix, as_matrix
+from genoml_fast.hmm.chains import BLOCK_BINS, LazyChains, Matrix, as_matrix
 from genoml_fast.io.columns import Columns, columns_of, to_frame
 from genoml_fast.io.regions import Regions, RegionsLike, read_regions
 from genoml_fast.sequences.genome import lacks_sequence
@@ -80,9 +81,7 @@ class Tracks(LazyChains):
                     emission == "bernoulli"
                     and not (np.isin(column, (0, 1)) | np.isnan(column)).all()
                 ):
-                    raise InputError(
-                        f"{name} has values other than 0, 1 and NaN; name its emission"
-                    )
+                    raise InputError(f"{name} has values other than 0, 1 and NaN; pass emission=")
                 is_binary = emission == "bernoulli"
                 own[name] = (
                     Bits.of(column == 1, np.isnan(column))
@@ -179,18 +178,32 @@ class Tracks(LazyChains):
         start = (own.first_bin + bin) * self.bin_size
         return f"{own.chrom}:{start}-{start + self.bin_size} of {own.sample}"
 
+    def blocks(self, tracks: list[int]) -> Iterator[Matrix]:
+        marks = [self.marks[track] for track in tracks]
+        return (block for chain in self.chains for block in _blocks(chain, marks))
+
     def _matrix(self, chain: Chain) -> Matrix:
-        columns = [chain.marks.get(mark) for mark in self.emissions]
-        is_whole = all(isinstance(own, Bits) and own.missing is None for own in columns)
-        rows = np.empty((len(columns), chain.bins), np.uint8 if is_whole else np.float32)
-        for row, own in zip(rows, columns, strict=True):
-            if isinstance(own, Bits):
-                row[:] = np.unpackbits(own.ones, count=chain.bins)
-                if own.missing is not None:
-                    row[np.unpackbits(own.missing, count=chain.bins).view(bool)] = np.nan
-            else:
-                row[:] = np.nan if own is None else own
-        return np.ascontiguousarray(rows.T)
+        blocks = _blocks(chain, self.marks)
+        first = next(blocks)
+        matrix = np.empty((chain.bins, first.shape[1]), first.dtype)
+        for index, block in enumerate(itertools.chain([first], blocks)):
+            matrix[index * BLOCK_BINS :][:BLOCK_BINS] = block
+        return matrix
+
+
+def _blocks(chain: Chain, marks: list[str]) -> Iterator[Matrix]:
+    """At least one."""
+    columns = [chain.marks.get(mark) for mark in marks]
+    is_whole = all(isinstance(own, Bits) and own.missing is None for own in columns)
+    for begin in range(0, max(1, chain.bins), BLOCK_BINS):
+        count = min(BLOCK_BINS, chain.bins - begin)
+        rows = np.empty((len(columns), count), np.uint8 if is_whole else np.float32)
+        for row, column in zip(rows, columns, strict=True):
+            own = np.nan if column is None else _cut(column, begin, BLOCK_BINS)
+            row[:] = np.unpackbits(own.ones, count=count) if isinstance(own, Bits) else own
+            if isinstance(own, Bits) and own.missing is not None:
+                row[np.unpackbits(own.missing, count=count).view(bool)] = np.nan
+        yield np.ascontiguousarray(rows.T)
 
 
 def rows_by_chromosome(regions: Regions) -> dict[str, NDArray[np.intp]]:

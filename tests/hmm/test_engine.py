@@ -58,7 +58,8 @@ def check_against_plain(model, chains, atol=1e-8):
             )
             own = weights[:, :, None] * shares / shares.sum(axis=2, keepdims=True)
             variances = (own * (x[:, None, None] - new.means) ** 2).sum(axis=0) / own.sum(axis=0)
-            assert_allclose(new.variances, variances.clip(1e-3 * x.var()), rtol=1e-6)
+            is_free = variances > 0.1  # above any floor
+            assert_allclose(new.variances[is_free], variances[is_free], rtol=1e-6)
             assert_allclose(new.weights, own.sum(axis=0) / weights.sum(axis=0)[:, None], atol=1e-8)
 
 
@@ -190,3 +191,33 @@ def test_threads_change_no_bit(kinds, rng):
 def test_counts_in_the_thousands(rng):
     model = HMM.from_parameters([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [Poisson([2, 50_000])])
     check_against_plain(model, draw(model, rng, [400]), atol=1e-7)
+
+
+@pytest.mark.parametrize("repeats", [1, 20])
+@pytest.mark.parametrize("emission", [Gaussian([0, 3], [1, 1]), Bernoulli([1e-4, 0.9])])
+def test_a_state_that_both_directions_lose(emission, repeats, instruction_set):
+    model = HMM.from_parameters([0.5, 0.5], np.eye(2), [emission])
+    X = np.repeat(
+        [0, emission.expected_values()[1].round(), 0], np.array([400, 900, 400]) * repeats
+    )
+    total, posteriors, _ = plain.forward_backward(model, plain.emission_logs(model, X[:, None]))
+    assert_allclose(model.score(X), total)
+    assert_allclose(model.predict_proba(X), posteriors, atol=1e-6)
+
+
+@pytest.mark.parametrize("least", [1, 3])
+@pytest.mark.parametrize("at", [0, 500])
+def test_a_huge_value_does_not_disturb_the_rest_of_a_path(at, least, rng):
+    emissions = [Gaussian([0, 4, 2], [1, 1, 1e4])]
+    model = HMM.from_parameters([1 / 3] * 3, 0.97 * np.eye(3) + 0.01, emissions, min_length=least)
+    X, paths = draw(model, rng, [3000])[0], []
+    for X[at] in (1e3, 1e30):
+        paths.append(model.predict(X))
+    assert_array_equal(*paths)
+
+
+def test_a_chain_shorter_than_the_least_length_is_one_segment():
+    model = HMM.from_parameters(
+        [0.5, 0.5], np.full((2, 2), 0.5), [Gaussian([0, 4], [1, 1])], min_length=9
+    )
+    assert model.predict([4, 0, 4]).tolist() == [1, 1, 1]

@@ -36,7 +36,7 @@ def test_a_fit_finds_the_model_that_made_the_data(kinds, rng):
     model = HMM(
         3,
         truth.emission,
-        n_components=3 if "mixture" in kinds else 1,
+        n_mix=3 if "mixture" in kinds else 1,
         n_init=3,
         tol=0.01,
         max_iter=900,
@@ -137,7 +137,7 @@ def test_it_is_an_estimator(rng, tmp_path):
     )
     chains = [truth.sample(400, rng)[0] for _ in range(6)]
     search = GridSearchCV(
-        HMM(1, truth.emission, max_iter=15, tol=None, n_components=2), {"n_states": [1, 3]}, cv=2
+        HMM(1, truth.emission, max_iter=15, tol=None, n_mix=2), {"n_states": [1, 3]}, cv=2
     )
     model = search.fit(chains).best_estimator_
     assert model.n_states == 3
@@ -176,3 +176,22 @@ def test_empty_chains(rng):
 def test_mistakes_are_named(settings, X, message):
     with pytest.raises(gf.InputError, match=message):
         HMM(**settings).fit(X)
+
+
+def test_a_distant_state_does_not_widen_the_others(rng):
+    truth = HMM.from_parameters(
+        [1, 0, 0], 0.94 * np.eye(3) + 0.02, [Gaussian([0, 4, 1e3], [1, 1, 1])]
+    )
+    X, _ = truth.sample(10_000, rng)
+    model = HMM(3, "gaussian", n_init=3).fit(X)
+    assert model.log_likelihood_ > truth.score(X)
+
+
+@pytest.mark.parametrize(
+    ("emission", "seen", "unseen"),
+    [("bernoulli", 0, 1), ("bernoulli", 1, 0), ("poisson", 0, 3), ("categorical", 2, 1)],
+)
+def test_a_value_not_seen_in_training_is_possible(emission, seen, unseen):
+    with pytest.warns(InputWarning, match="constant"):
+        model = HMM(1, emission).fit(np.full(100_000, seen))
+    assert -200 < model.score([unseen]) < -5

@@ -14,6 +14,8 @@ from genoml_fast import segmentation as seg
 from genoml_fast.errors import InputWarning
 from genoml_fast.io.gff import read_gene_sets
 from genoml_fast.segmentation.binarization import poisson_threshold
+from genoml_fast.segmentation.binning import read_sizes
+from genoml_fast.segmentation.enrichment import read_anchors
 
 SIZES = {"chr1": 4100, "chr10": 3000}
 AS_SAVED = {
@@ -207,3 +209,11 @@ def test_gene_sets(write):
         "gene": (3000, 5000),
         "TES": (3000, 3001),
     }
+
+
+@pytest.mark.parametrize("first", ["chr1\tNA", "chr1\t", "scaffold\t20,000"])
+def test_a_damaged_first_row_is_no_title(first, write):
+    path = write("own.txt", f"{first}\nchr2\t500\n")
+    for read in (read_sizes, read_anchors):
+        with pytest.raises(gf.FormatError, match="line 1"):
+            read(path)

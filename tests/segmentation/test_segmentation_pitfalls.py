@@ -15,6 +15,7 @@ import genoml_fast as gf
 from genoml_fast import segmentation as seg
 from genoml_fast.errors import ConvergenceWarning, InputWarning
 from genoml_fast.hmm import HMM, Bernoulli, Gaussian
+from genoml_fast.segmentation.labels import Labels
 
 STICKY = [[0.9, 0.1], [0.1, 0.9]]
 
@@ -35,7 +36,7 @@ def test_01_the_bin_size_travels_with_data_and_model(demo, demo_model, tmp_path)
     with pytest.raises(gf.InputError, match="the model has bins of 200, but the data have 1000"):
         demo_model.annotate(wide)
 
-    (tmp_path / "bin_size.txt").unlink()  # as ChromHMM leaves them
+    (tmp_path / "settings.json").unlink()  # as ChromHMM leaves them
     assert seg.read_tracks(paths, demo / "chrom.sizes").bin_size == 1000
     with pytest.raises(gf.InputError, match="was it binned at 1000 bp"):
         seg.read_tracks(paths, demo / "chrom.sizes", bin_size=200)
@@ -106,8 +107,10 @@ def test_06_unequal_depths(reads_file, write, rng):
 def test_07_pairs_count_once_and_peaks_are_noticed(bam_file, read_one, write):
     pair = [(99, 0, 350, "50M", 300), (147, 0, 600, "50M", -300)]
     improper = [(65, 0, 10, "50M", 900), (129, 0, 860, "50M", -900)]
-    found = read_one(bam_file("pairs.bam", {"chr1": 1000}, pair + improper), counts=True)
-    assert found["cell", "chr1"][:, 0].tolist() == [0, 0, 1, 0, 0]
+    first_on_the_right = [(163, 0, 100, "50M", 200), (83, 0, 250, "50M", -200)]
+    path = bam_file("pairs.bam", {"chr1": 1000}, pair + improper + first_on_the_right)
+    with pytest.warns(InputWarning, match="left out 1 of 3 pairs"):
+        assert read_one(path, counts=True)["cell", "chr1"][:, 0].tolist() == [1, 0, 1, 0, 0]
     with pytest.warns(InputWarning, match="taken as peaks.* about 451 bp wide"):
         found = read_one(write("wide.bed", "chr1\t150\t601\n"), {"chr1": 1000})
     assert found["cell", "chr1"][:, 0].tolist() == [1, 1, 1, 1, 0]
@@ -191,7 +194,7 @@ def test_14_constant_and_empty_tracks_are_named(rng):
     with pytest.warns(InputWarning, match="the track flat is constant"):
         model = HMM(2, "gaussian").fit(pl.DataFrame({"signal": signal, "flat": signal * 0 + 3}))
     variances = np.sort(model.emissions_[0].variances[:, 0])
-    assert_allclose(variances[0], 1e-3 * signal.var())
+    assert 1e-4 < variances[0] / signal[200:].var() < 1e-2
     assert_allclose(variances[1], signal[200:].var(), rtol=0.01)
 
 
@@ -233,8 +236,16 @@ def test_17_partly_labelled_data(demo, demo_tracks):
     strongest = [model.marks[own] for own in model.hmm.means_.argmax(axis=1)]
     assert strongest[:3] == ["H3K27me3", "H3K4me3", "H3K36me3"]
 
-    with pytest.raises(gf.InputError, match="chr1:350-500 shares a bin of 200 bp"):
-        seg.train(demo_tracks, 2, labels=[("chr1", 0, 300, 1), ("chr1", 350, 500, 2)])
+    with pytest.raises(gf.InputError, match="chr1:250-500 overlaps a label"):
+        seg.train(demo_tracks, 2, labels=[("chr1", 0, 300, 1), ("chr1", 250, 500, 2)])
+    abutting = pl.DataFrame({"chrom": "chr1", "start": [300, 0], "end": [600, 300], "name": [2, 1]})
+    assert next(iter(Labels(abutting, demo_tracks, 3)))[:4].tolist() == [
+        [1, 0, 0],
+        [1, 1, 0],
+        [0, 1, 0],
+        [1, 1, 1],
+    ]
+    assert seg.train(demo_tracks, 2, labels=abutting).hmm.startprob_[0] > 0.4
     labels = [("chr1", 0, 400, 1), ("chr1", 400, 600, 2)]
     with pytest.raises(gf.InputError, match="no path reaches chr1:400-600 of untreated"):
         seg.train(demo_tracks, 2, labels=labels, forbidden=[(0, 1)])
@@ -301,3 +312,36 @@ def test_22_wrong_files_and_stray_spaces(write, reads_file, read_one):
         read_one(write("cut.bed.gz", gzip.compress(reads.read_bytes())[:-9]), sizes)
     with pytest.raises(gf.FormatError, match=r"bad_binary.txt, line 4: expected 2 values"):
         seg.read_tracks(write("bad_binary.txt", binary_text([(0, 1), (0, 7)])))
+
+
+def test_blacklisted_reads_do_not_raise_the_threshold(reads_file, write, rng):
+    counts, control, sizes = (
+        rng.poisson(rng.choice([1, 8], 1000)),
+        rng.poisson(2, 1000),
+        {"chr1": 200_000},
+    )
+    table, found = write("table.txt", "cell\tm\treads.bed\tcontrol.bed\n"), []
+    for pile in (0, 5000):
+        counts[3] = control[3] = pile
+        reads_file("reads.bed", counts), reads_file("control.bed", control)
+        found.append(seg.read_tracks(table, sizes, blacklist=[("chr1", 600, 800)])["cell", "chr1"])
+    assert_array_equal(*found)
+    assert np.nansum(found[0]) > 5
+
+
+def test_data_binned_another_way_are_noticed(demo, demo_model, write, read_one, tmp_path):
+    seg.write_binary(
+        seg.read_tracks(demo / "samples.tsv", demo / "chrom.sizes", pvalue=0.01), tmp_path / "b"
+    )
+    with pytest.warns(InputWarning, match="had pvalue=0.0001, and these 0.01"):
+        demo_model.annotate(seg.read_tracks(tmp_path / "b"))
+    path = write("signal.bg", "chr1\t0\t200\t5\nchr1\t200\t400\t9\n")
+    model = seg.train(read_one(path, {"chr1": 400}, transform="none"), 1)
+    with pytest.raises(gf.InputError, match="had transform=none, and these asinh"):
+        model.annotate(read_one(path, {"chr1": 400}))
+    with pytest.warns(InputWarning, match="no zeros, and 50% of its bins are missing"):
+        read_one(path, {"chr1": 800})
+
+
+def test_a_stacked_model_stacks_its_data(demo_tracks):
+    assert seg.train(demo_tracks.stacked(), 3).annotate(demo_tracks).samples == ["genome"]
