@@ -207,8 +207,8 @@ void Convolution::tabulate(const double* coefficients,
   // New pages cost as much as the transforms, so the work is done inside the table.
   const size_t count = worths.size(), stride = count * columns_;
   const size_t words_in_row = std::min(columns_, table_size(kernel_));
-  std::vector<Real> padded(words_in_row < columns_ ? stride : 0);
-  Real* rows = padded.empty() ? table : padded.data();
+  Buffer<Real> padded;
+  Real* rows = words_in_row < columns_ ? padded.reserve(stride) : table;
   spread(coefficients, rows, stride, parallel);
   for (size_t index = count; index-- > 0;) {
     filter(rows, rows + index * columns_, stride, worths[index], parallel);

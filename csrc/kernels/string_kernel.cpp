@@ -18,8 +18,8 @@ double StringKernel::scale_for(double self_similarity) const {
   if (!settings.normalize) return 1;
   if (!(self_similarity > 0)) {
     throw std::invalid_argument(
-        "a sequence's similarity to itself is not positive, so it cannot be normalised; "
-        "kernel_type 1 does that to sequences of over about 100 kb");
+        "a sequence cannot be normalised: it has no word of known letters, or its similarity to "
+        "itself is negative, as under kernel_type 1 beyond about 100 kb");
   }
   return 1 / std::sqrt(self_similarity);
 }

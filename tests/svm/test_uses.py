@@ -349,3 +349,12 @@ def test_many_classes_score_alike_with_and_without_tables(planted, monkeypatch):
             lambda *_, own=is_preferred: own,
         )
         assert_allclose(copy.deepcopy(model).decision_function(X), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_tables_of_very_short_words(k, instruction_set, rng):
+    X = list(map("".join, rng.choice(list("ACGT"), (20, 30))))
+    for count in range(4, 20):  # which moves the allocations about
+        model = SVC(Spectrum(k)).fit(X[:count], np.arange(count) % 2)
+        expected = model.kernel(X, model.support_vectors_) @ model.dual_coef_[0] + model.intercept_
+        assert_allclose(model.decision_function(X), expected, atol=1e-9)
