@@ -17,6 +17,8 @@ from genoml_fast.io.files import FilePath, check_path, format_error, open_input,
 FORMAT_VERSION = 1
 ZIP_MAGIC = b"PK\x03\x04"
 
+_LARGEST = 1e150  # so that products stay finite
+
 Arrays = Mapping[str, NDArray[Any]]
 
 
@@ -24,6 +26,15 @@ class SavedModel(NamedTuple):
     kind: str
     description: dict[str, Any]
     arrays: Arrays
+
+
+def check_array(array: NDArray[Any], kinds: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    """Inside `reading_model`: require one of NumPy's kinds of type, a shape, and finite values."""
+    if array.dtype.kind not in kinds or array.shape != shape:
+        raise ValueError("its arrays do not fit each other")
+    if array.dtype.kind == "f" and not (abs(array) < _LARGEST).all():
+        raise ValueError("a number is out of range")
+    return array
 
 
 def write_model(model: SavedModel, path: FilePath) -> None:
@@ -65,6 +76,7 @@ def reading_model(path: FilePath) -> Iterator[SavedModel]:
     except (
         zipfile.BadZipFile,
         zlib.error,
+        ArithmeticError,
         EOFError,
         NotImplementedError,
         RuntimeError,

@@ -62,6 +62,30 @@ threads_option = click.option(
 )
 
 
+def _connect(context: click.Context, _: click.Parameter, scheduler: str | None) -> Any:
+    if scheduler is None:
+        return None
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise click.UsageError("--scheduler needs Dask: install the extra 'dask'") from None
+    kind = "scheduler_file" if os.path.isfile(scheduler) else "address"
+    try:
+        client = Client(**{kind: scheduler}, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise click.UsageError(f"no Dask scheduler answers at {scheduler} ({error})") from None
+    return context.with_resource(client)
+
+
+scheduler_option = click.option(
+    "--scheduler",
+    "executor",
+    callback=_connect,
+    metavar="ADDRESS",
+    help="Work on this Dask cluster: its address, or its scheduler file.",
+)
+
+
 def flag(name: str, help: str) -> Callable[[Function], Function]:
     return click.option(name, is_flag=True, help=help)
 

@@ -17,6 +17,7 @@ from genoml_fast.cli.common import (
     prepare,
     progress_bar,
     region_options,
+    scheduler_option,
     skip_mismatches_option,
     table_format,
     threads_option,
@@ -92,6 +93,7 @@ _hit_options = together(
     ),
     click.option("--expected-sites", type=float, help="The sum of the priors.  [default: 10000]"),
     flag("--merge", "Join each motif's overlapping hits."),
+    scheduler_option,
 )
 
 

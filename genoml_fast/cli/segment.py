@@ -13,6 +13,7 @@ from genoml_fast.cli.common import (
     closing_line,
     flag,
     prepare,
+    scheduler_option,
     status_bar,
     threads_option,
     together,
@@ -151,6 +152,7 @@ def binarize(gzip: bool, **given: Any) -> str | None:
 @click.option(
     "--restarts", default=1, show_default=True, help="The best of this many fits is kept."
 )
+@scheduler_option
 @_result_options
 def train(states: list[int], labels: str | None, **given: Any) -> str | None:
     """Learn states from INPUT, and write the model, BED files and a report.
@@ -173,7 +175,11 @@ def train(states: list[int], labels: str | None, **given: Any) -> str | None:
         "n_mix": "components",
     }
     settings = {name: given[option] for name, option in names.items()}
-    settings |= {"random_state": given["seed"] or 0, "n_jobs": given["n_jobs"]}
+    settings |= {
+        "random_state": given["seed"] or 0,
+        "n_jobs": given["n_jobs"],
+        "executor": given["executor"],
+    }
     with status_bar() as status:
         features = _features(given)
         tracks = _read(given, status)

@@ -16,6 +16,7 @@ from genoml_fast.cli.common import (
     prepare,
     progress_bar,
     region_options,
+    scheduler_option,
     skip_mismatches_option,
     table_format,
     threads_option,
@@ -88,6 +89,7 @@ def predict(
 )
 @output_options(*TABLES, "bigwig", "bedgraph", "bed")
 @region_options
+@scheduler_option
 def scan(
     sequences: str,
     window: int | None,
@@ -104,7 +106,7 @@ def scan(
     machine, threads = _load(given, output, sequences, regions)
     from genoml_fast.svm.scanning import Scan, write_scan
 
-    sliding = Scan.of(machine.sequence_model, window, step, strand, threads)
+    sliding = Scan.of(machine.sequence_model, window, step, strand, threads, given["executor"])
     with progress_bar(output) as progress:
         rows = write_scan(
             sliding, sequences, given_regions(regions, clip), output, format, threshold, progress

@@ -15,6 +15,8 @@ _SIZES = (1e-4, 1e6)  # at the upper end the distribution is as good as Poisson
 
 @dataclass(eq=False)
 class Poisson(Discrete):
+    """The mean count in each state."""
+
     NAME, SCALES = "poisson", (POSITIVE,)
     rates: Floats
 

@@ -43,7 +43,6 @@ def fit_runs(
     if hmm.tol is not None:
         check_number("tol", hmm.tol, 0)
     _check_tracks(data, given_start is not None)
-    data.native.find_jumps()
 
     runs: list[Run] = []
     iterations = 0
@@ -71,6 +70,9 @@ def fit_runs(
     if checkpoint_path is not None:
         checkpoint = Checkpoint(checkpoint_path, _job(hmm, data, given_start))
     resumed = checkpoint.read() if checkpoint else []
+    for first, _, emissions in (run.model for run in resumed):
+        if len(first) != states or list(map(type, emissions)) != list(data.families):
+            raise InputError(f"{checkpoint_path}: the checkpoint is damaged; remove it")
     if any(len(run.history) > hmm.max_iter for run in resumed):
         resumed = []
     seeds = np.random.default_rng(hmm.random_state).integers(2**63, size=hmm.n_init)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from genoml_fast import _native
+from genoml_fast.cluster import Workers
 from genoml_fast.errors import ConvergenceWarning, InputError, check_choice, check_number, warn
 from genoml_fast.hmm import saving
 from genoml_fast.hmm.chains import Given, Matrix, read_chains
@@ -24,14 +26,14 @@ from genoml_fast.model_files import SavedModel, write_model
 from genoml_fast.parallel import thread_count
 from genoml_fast.parameters import Parameters
 
-_LEARNED = (
-    "track_names_",
-    "has_track_names_",
-    "n_iter_",
-    "converged_",
-    "log_likelihood_",
-    "history_",
-)
+_LEARNED: dict[str, Callable[[Any], Any]] = {
+    "track_names_": lambda names: list(map(str, names)),
+    "has_track_names_": bool,
+    "n_iter_": int,
+    "converged_": bool,
+    "log_likelihood_": float,
+    "history_": lambda values: list(map(float, values)),
+}
 
 
 @dataclass(eq=False)
@@ -91,11 +93,12 @@ class HMM(Parameters):
         *,
         checkpoint: FilePath | None = None,
         progress: FitProgress | None = None,
+        executor: Executor | None = None,
     ) -> Self:
-        """`y` labels bins: a state or -1 for each, or bins x states of which are allowed.
+        """Learn from X. `y` labels bins: a state or -1 for each, or a mask of bins x states.
 
         The fit is saved to `checkpoint` now and then, and goes on from it if it exists. A folder
-        keeps a file for each different fit.
+        keeps a file for each different fit. With an `executor`, its workers share the chains.
         """
         check_states(self.n_states)
         self._least_lengths(self.n_states)
@@ -116,6 +119,8 @@ class HMM(Parameters):
             families = list(map(saving.family_named, kinds))
             data = Observations(given.chains, families, _allowed(y, given, self.n_states))
 
+        if executor is not None:
+            data.spread_over(Workers(executor))
         runs = fit_runs(self, data, start, checkpoint, progress)
         scores = [self._total(data, run.model) for run in runs]
         best = runs[int(np.argmax(scores))]
@@ -134,7 +139,6 @@ class HMM(Parameters):
     def score(self, X: Any, y: Any = None) -> float:
         """The natural logarithm of the likelihood of all the chains, and of the labels if given."""
         data = self._observe(X, y)[1]
-        data.native.find_jumps()
         return self._total(data, self.distributions())
 
     def bic(self, X: Any) -> float:
@@ -240,7 +244,14 @@ class HMM(Parameters):
         hmm._set(
             saving.from_arrays(saved.arrays), learned["track_names_"], learned["has_track_names_"]
         )
-        vars(hmm).update({name: learned[name] for name in _LEARNED if name in learned})
+        vars(hmm).update(
+            {name: _LEARNED[name](learned[name]) for name in _LEARNED.keys() & learned}
+        )
+        hmm._least_lengths(len(hmm.startprob_))
+        if len(set(hmm.track_names_)) != len(hmm.track_names_) or len(hmm.track_names_) != len(
+            hmm.emissions_
+        ):
+            raise ValueError("its tracks and their names differ in number")
         return hmm
 
     def __sklearn_is_fitted__(self) -> bool:

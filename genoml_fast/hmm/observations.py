@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.cluster import Workers
 from genoml_fast.errors import InputError
 from genoml_fast.hmm.chains import LazyChains, Matrix
 from genoml_fast.hmm.families import Discrete, Emission, Floats
 from genoml_fast.hmm.gaussian import Gaussian, Spread
+from genoml_fast.hmm.shares import Layout, Share, SpreadShares
 
 MOST_CODES = 65_535
 
@@ -97,13 +99,12 @@ class Observations:
             matrix if matrix.dtype.kind == "f" else matrix.astype(np.float32)
             for matrix in (chains.matrices() if self.real_tracks else ())
         ]
-        self.native = _native.Observations(
-            self.lengths,
-            [own.codes for own in self.columns],
-            self._members,
-            self._reals,
-            self.real_tracks,
-        )
+        codes = [own.codes for own in self.columns]
+        self._whole = Share(self.lengths, codes, self._members, self._reals, self.real_tracks)
+        self._runner: Share | SpreadShares = self._whole
+
+    def spread_over(self, workers: Workers) -> None:
+        self._runner = SpreadShares(self._whole, workers)
 
     @cached_property
     def spreads(self) -> dict[int, Spread | None]:
@@ -116,7 +117,7 @@ class Observations:
         pairs = np.stack([self.excerpt(np.minimum(firsts + at, self.bins - 1))[0] for at in (0, 1)])
         spreads = {}
         for track, count, mean, variance in zip(
-            self.real_tracks, *self.native.moments(), strict=True
+            self.real_tracks, *self._whole.native.moments(), strict=True
         ):
             if count and not variance < 1e200:
                 raise self.error(track, "has an infinite or enormous value; a missing one is NaN")
@@ -153,8 +154,7 @@ class Observations:
 
     def run(self, model: Distributions, wanted: str, threads: int) -> tuple[Floats | None, Any]:
         """Each chain's log-likelihood and what is wanted; or None and why no path is possible."""
-        outcome = _native.forward_backward(self._laid_out(model), self.native, wanted, threads)
-        likelihoods, impossible, result = outcome
+        likelihoods, impossible, result = self._runner.run(self._laid_out(model), wanted, threads)
         if impossible:
             return None, self._impossible(*impossible)
         return likelihoods, self._by_track(*result) if wanted == "statistics" else result
@@ -162,7 +162,8 @@ class Observations:
     def best_paths(
         self, model: Distributions, least_lengths: list[int], threads: int
     ) -> tuple[Floats, NDArray[np.uint16]]:
-        outcome = _native.viterbi(self._laid_out(model), self.native, least_lengths, threads)
+        laid_out = _native.HmmModel(*self._laid_out(model))
+        outcome = _native.viterbi(laid_out, self._whole.native, least_lengths, threads)
         likelihoods, impossible, paths = outcome
         if impossible:
             possible, error = self.run(model, "likelihoods", threads)
@@ -212,7 +213,7 @@ class Observations:
         self.label_logs = np.where(coder.rows(), 0, -np.inf)
         self._members.append(self._value_count + np.arange(len(self.label_logs))[:, None])
 
-    def _laid_out(self, model: Distributions) -> _native.HmmModel:
+    def _laid_out(self, model: Distributions) -> Layout:
         logs, gaussians = [np.empty((0, len(model.start)))], []
         with np.errstate(divide="ignore"):
             for track, values in self.values.items():
@@ -226,7 +227,7 @@ class Observations:
             if isinstance(emission, Gaussian):
                 gaussians.append(emission.arrays())
         logs += [] if self.label_logs is None else [self.label_logs]
-        return _native.HmmModel(model.start, model.transitions, np.concatenate(logs), gaussians)
+        return model.start, model.transitions, np.concatenate(logs), gaussians
 
     def _by_track(
         self, starts: Floats, transitions: Floats, values: Floats, sums: list[Floats]

@@ -39,7 +39,7 @@ def checked(start: Any, transitions: Any, emissions: Any) -> Distributions:
         raise InputError("a model needs a track")
     for track, own in enumerate(model.emissions):
         arrays = own.arrays() if isinstance(own, Emission) else []
-        is_sound = all(len(array) == states and np.isfinite(array).all() for array in arrays)
+        is_sound = all(len(array) == states and (abs(array) < 1e150).all() for array in arrays)
         if not (arrays and is_sound and own.is_valid()):
             raise InputError(f"emission {track} is not a valid distribution for {states} states")
     return model
@@ -78,7 +78,12 @@ class Checkpoint:
                 problem = "not a checkpoint of the same data and settings; remove it to start anew"
                 raise format_error(self._path, problem)
             return [
-                Run(from_arrays(arrays, f"run{index}_"), **own)
+                Run(
+                    from_arrays(arrays, f"run{index}_"),
+                    list(map(float, own["history"])),
+                    float(own["reach"]),
+                    bool(own["converged"]),
+                )
                 for index, own in enumerate(description["runs"])
             ]
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Columns, row_count
-from genoml_fast.io.files import FilePath, name_of, open_output
+from genoml_fast.io.files import FilePath, last_bytes, name_of, open_output
 from genoml_fast.io.layout import Field, TextLayout
+from genoml_fast.io.tracks import BIGWIG_MAGIC
 
 LONGEST_BIGWIG_CHROMOSOME = 2**32 - 1
 
@@ -53,11 +54,23 @@ def write_bigwig(chunks: Iterable[Columns], lengths: Mapping[str, int], path: Fi
     with open_output(path) as file, tempfile.TemporaryDirectory() as folder:
         track = Path(folder, "track.bw")
         if first is not None:
-            pybigtools.open(str(track), "w").write(dict(lengths), chain([first], remaining))
+            # On a full disk, pybigtools panics.
+            try:
+                pybigtools.open(str(track), "w").write(dict(lengths), chain([first], remaining))
+            except (KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as failure:
+                failures.append(failure if isinstance(failure, Exception) else _unwritten(folder))
         if failures:
             raise failures[0]
         if first is None:
             raise InputError(f"{name_of(path)}: there are no values, and a bigWig cannot be empty")
+        if last_bytes(track, 4) not in BIGWIG_MAGIC:
+            raise _unwritten(folder)
         with open(track, "rb") as written:
             shutil.copyfileobj(written, file)
     return rows
+
+
+def _unwritten(folder: str) -> OSError:
+    return OSError(f"the bigWig could not be built in {Path(folder).parent}; is that disk full?")

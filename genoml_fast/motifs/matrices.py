@@ -77,7 +77,7 @@ def _counts(search: Search, batches: Iterable[Batch], progress: Progress | None)
 
 
 def _best(search: Search, batches: Iterable[Batch], progress: Progress | None) -> Iterator[Rows]:
-    for batch in batches:
-        yield Rows(batch, search.best(batch.sequences))
+    for batch, values in search.best_of_each(batches):
+        yield Rows(batch, values)
         if progress:
             batch.reporter(progress)(1)

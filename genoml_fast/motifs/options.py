@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -36,6 +37,7 @@ class Keywords(ScoringKeywords, total=False):
     best_only: bool
     qvalues: bool
     matches: bool
+    executor: Executor | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,7 @@ class Options:
     qvalues: bool = False
     matches: bool = False
     n_jobs: int | None = None
+    executor: Executor | None = None
 
     @classmethod
     def of(

@@ -264,7 +264,7 @@ def _checked_matrix(values: Any, alphabet: str, signed: bool = False) -> NDArray
         if set(letters) <= set(by_letter):  # named columns may come in any order
             values = list(zip(*(by_letter[letter] for letter in letters), strict=True))
     try:
-        matrix = np.array(values, float, order="C")
+        matrix = np.array(values, float, order="C") if np.isrealobj(values) else np.empty(0)
     except (TypeError, ValueError):
         raise InputError(f"expected a matrix of numbers with the columns {letters}") from None
     if matrix.ndim != 2 or matrix.shape[1] != len(letters):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -50,6 +51,7 @@ class Scanner:
         qvalues: Add the column `qvalue`. This scans twice.
         matches: Add the column `match`, with the letters as read on the hit's strand.
         n_jobs: Threads; by default, the cores that the process may use.
+        executor: An `Executor` or a Dask client to scan on. A pickled scanner has none.
     """
 
     def __init__(
@@ -62,7 +64,7 @@ class Scanner:
         self._search.scanner(self._search.both_strands)
 
     def __getstate__(self) -> tuple[list[PSFM], Options]:
-        return self._search.motifs, self._search.options
+        return self._search.motifs, replace(self._search.options, executor=None)
 
     def __setstate__(self, state: tuple[list[PSFM], Options]) -> None:
         self._compile(*state)

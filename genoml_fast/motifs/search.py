@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.cluster import Recipe, Workers
 from genoml_fast.errors import InputError, UnreachableThresholdWarning, check_choice, some_of, warn
 from genoml_fast.io.columns import Labels
 from genoml_fast.motifs.background import resolve_background, stated_background
@@ -17,15 +18,15 @@ from genoml_fast.motifs.formats import MotifsLike, as_motifs
 from genoml_fast.motifs.options import Options
 from genoml_fast.motifs.priors import Priors
 from genoml_fast.motifs.psfm import compile_library, with_distinct_ids
+from genoml_fast.motifs.stretches import Hits, Stretch, best_scores, build_scanner, build_scorer
 from genoml_fast.parallel import Progress, thread_count
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import Batch, Source
 
-Hits = dict[str, NDArray[Any]]
-"""Some of the core's columns: sequence, start, end, motif, minus, score, pvalue, level, match."""
-
 HITS_PER_STEP = 1 << 18
 MOST_LETTERS_PER_STEP = 1 << 23
+
+_ROWS_PER_TASK = 4096
 
 
 class Step(NamedTuple):
@@ -40,6 +41,9 @@ class Step(NamedTuple):
     @property
     def ends_batch(self) -> bool:
         return self.end == _stop_of(self.batch, self.text)
+
+
+_Placed = tuple[Batch, _native.Text, NDArray[np.bool_] | None, Stretch]
 
 
 class Search:
@@ -68,7 +72,8 @@ class Search:
         stated = stated_background(options.background, self.alphabet, of_motifs)
         self.options = replace(options, background=stated)
         self._background = resolve_background(stated, self.alphabet, (), self.both_strands)
-        self.library = compile_library(
+        self._compile = partial(
+            compile_library,
             self.motifs,
             self._background,
             options.pseudocount,
@@ -76,8 +81,9 @@ class Search:
             mask_lowercase=bool(options.mask_lowercase),
             keep_unknown=options.unknown == "average",
             priors=self.priors.distribution if self.priors else None,
-            threads=self.threads,
         )
+        self.library = self._compile(threads=self.threads)
+        self.workers = Workers.of(options.executor)
         self._expected_letters = max(1.0, expected_letters)
         self._scanners: dict[bool, _native.Scanner] = {}
         self._scorers: dict[bool, _native.BestScorer] = {}
@@ -131,6 +137,20 @@ class Search:
         self, batches: Iterable[Batch], wanted: frozenset[str], progress: Progress | None = None
     ) -> Iterator[Step]:
         """At least one step for each batch, each with a bounded number of hits."""
+        stretches = self._stretches(batches, wanted)
+        for (batch, text, minus, stretch), found in self._scanned(stretches):
+            begin = stretch.begin
+            if progress and begin == 0:
+                report = batch.reporter(progress)
+            for end, hits in found:
+                if minus is not None:
+                    hits = take(hits, hits["minus"] == minus[hits["sequence"]])
+                yield Step(batch, text, begin, end, hits)
+                if progress:
+                    report(end / max(1, _stop_of(batch, text)))
+                begin = end
+
+    def _stretches(self, batches: Iterable[Batch], wanted: frozenset[str]) -> Iterator[_Placed]:
         most_hits = HITS_PER_STEP // (1 + self.max_width // 64 * ("match" in wanted))
         for batch in batches:
             sequences = batch.sequences
@@ -140,20 +160,44 @@ class Search:
             stride = int(min(MOST_LETTERS_PER_STEP, 1 + most_hits / (scanner.hit_rate + 1e-9)))
             text = _native.Text(sequences.letters)
             stop = _stop_of(batch, text)
-            report = batch.reporter(progress) if progress else None
-            begin, end = 0, -1
-            while end < stop:
+            for begin in range(0, max(1, stop), stride):
                 end = min(stop, begin + stride)
                 priors = self.priors.along(sequences, text, begin, end) if self.priors else None
-                limits = priors, sequences.starts, 2 * most_hits
-                with sequences.checking(self.alphabet):
-                    end, hits = scanner.scan(text, begin, end, *limits, columns, self.threads)
-                if minus is not None:
-                    hits = take(hits, hits["minus"] == minus[hits["sequence"]])
-                yield Step(batch, text, begin, end, hits)
-                if report:
-                    report(end / max(1, stop))
-                begin = end
+                stretch = Stretch(
+                    sequences, self.alphabet, begin, end, priors, columns, 2 * most_hits
+                )
+                yield batch, text, minus, stretch
+
+    def _scanned(
+        self, stretches: Iterator[_Placed]
+    ) -> Iterator[tuple[_Placed, Iterable[tuple[int, Hits]]]]:
+        if self.workers is None:
+            for placed in stretches:
+                _, text, minus, stretch = placed
+                scanner = self._scanners[self.both_strands or minus is not None]
+                yield placed, stretch.scan(scanner, text, self.threads)
+            return
+        recipe = cache(partial(Recipe, build_scanner, self._compile))
+
+        def task_for(placed: _Placed) -> Any:
+            _, text, minus, stretch = placed
+            scanner = recipe(self.both_strands or minus is not None)
+            return placed, stretch.as_task(scanner, text, self.max_width - 1), ()
+
+        yield from self.workers.map(map(task_for, stretches))
+
+    def best_of_each(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, NDArray[np.float32]]]:
+        if self.workers is None or self.priors:
+            return ((batch, self.best(batch.sequences)) for batch in batches)
+        recipe = cache(partial(Recipe, build_scorer, self._compile))
+
+        def task_for(batch: Batch) -> Any:
+            minus = self._minus_of(batch.sequences)
+            scorer = recipe(self.both_strands or minus is not None)
+            return batch, partial(best_scores, scorer, batch.sequences, self.alphabet, minus), ()
+
+        parts = (part for batch in batches for part in batch.split(_ROWS_PER_TASK))
+        return self.workers.map(map(task_for, parts))
 
     def best(
         self, sequences: Sequences, spans: NDArray[np.int64] | None = None

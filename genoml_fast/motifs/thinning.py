@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast._overlaps import group_hits
-from genoml_fast.motifs.search import Hits, Search, Step, take
+from genoml_fast.motifs.search import Search, Step, take
+from genoml_fast.motifs.stretches import Hits
 from genoml_fast.parallel import Progress
 from genoml_fast.sequences.source import Batch
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genoml_fast.errors import InputError, some_of, warn
+from genoml_fast.errors import InputError, check_number, some_of, warn
 from genoml_fast.hmm.chains import read_chains
 from genoml_fast.hmm.chromhmm import read_chromhmm, similarity_order, write_chromhmm
 from genoml_fast.hmm.families import Floats
@@ -20,6 +21,7 @@ from genoml_fast.io.regions import RegionsLike
 from genoml_fast.model_files import ZIP_MAGIC, SavedModel, reading_model, write_model
 from genoml_fast.segmentation.annotation import Annotation, Segments
 from genoml_fast.segmentation.labels import Labels
+from genoml_fast.segmentation.recipe import Recipe
 from genoml_fast.segmentation.states import Colour, Legend, checked_legend, suggest
 from genoml_fast.segmentation.tracks import Chain, Tracks
 
@@ -131,30 +133,36 @@ class StateModel:
 
     def emissions(self) -> pl.DataFrame:
         """Each mark's probability, or mean, in each state."""
-        return to_frame(self.table(self.marks, self.hmm.means_))
+        return to_frame(self.columns_for(self.marks, self.hmm.means_))
 
     def transitions(self) -> pl.DataFrame:
-        return to_frame(self.table(self.names, self.hmm.transmat_))
+        """From each row's state to each column's."""
+        return to_frame(self.columns_for(self.names, self.hmm.transmat_))
 
-    def table(self, headings: Sequence[str], values: Floats) -> Columns:
+    def columns_for(self, headings: Sequence[str], values: Floats) -> Columns:
         first = "state" if "state" not in headings else "_state"
         return {first: text_column(self.names)} | dict(
             zip(headings, map(Column, values.T.copy()), strict=True)
         )
 
     def save(self, path: FilePath) -> None:
+        """Write a file that `read_model` and `genoml_fast.load` open."""
         saved = self.hmm.to_saved()
         own = {name: getattr(self, name) for name in ("bin_size", "names", "colors", "recipe")}
         write_model(SavedModel("states", saved.description | own, saved.arrays), path)
 
     def write_chromhmm(self, path: FilePath) -> None:
+        """Write ChromHMM's model file, which has no names, colours or bin size."""
         write_chromhmm(self.hmm, path)
 
     @staticmethod
     def from_saved(saved: SavedModel) -> StateModel:
         hmm, own = HMM.from_saved(saved), saved.description
         legend = checked_legend(own["names"], own["colors"], len(hmm.startprob_))
-        return StateModel(hmm, own["bin_size"], *legend, dict(own["recipe"]))
+        if own["bin_size"] is not None:
+            check_number("bin_size", own["bin_size"], 1, 1e9, whole=True)
+        Recipe(**own["recipe"])
+        return StateModel(hmm, own["bin_size"], *legend, own["recipe"])
 
     def _matching(self, tracks: Tracks) -> Tracks:
         if not isinstance(tracks, Tracks):
@@ -213,6 +221,7 @@ def train(
     labels: RegionsLike | None = None,
     checkpoint: FilePath | None = None,
     progress: FitProgress | None = None,
+    executor: Executor | None = None,
     **settings: Any,
 ) -> StateModel:
     """Fit one model to all samples. `settings` are those of `HMM`.
@@ -228,6 +237,7 @@ def train(
         None if labels is None else Labels(labels, tracks, n_states),
         checkpoint=checkpoint,
         progress=progress,
+        executor=executor,
     )
     by_state = (hmm.forbidden, hmm.min_length, hmm.start_prior, hmm.transition_prior)
     if labels is None and not any(map(np.ndim, by_state)):  # type: ignore[arg-type]

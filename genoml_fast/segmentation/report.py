@@ -77,7 +77,7 @@ def write_report(
     tracks: Tracks | None = None,
     selection: Selection | None = None,
 ) -> None:
-    """`features` and `anchors` are as for the enrichments. `tracks` adds their summary."""
+    """Write one HTML page. `features` and `anchors` are as for the enrichments."""
     places = None if anchors is None else enrichment.read_anchors(anchors)
     enrichments = Enrichments.of(annotation, enrichment.read_features(features), places)
     write_page(path, model, annotation, enrichments, tracks, selection)

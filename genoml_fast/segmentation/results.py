@@ -28,8 +28,10 @@ def write_model_files(folder: Path, model: StateModel) -> None:
     model.save(folder / f"model_{count}.npz")
     if all(own.NAME == "bernoulli" for own in model.hmm.emissions_):
         model.write_chromhmm(folder / f"model_{count}.txt")
-    write_tsv(model.table(model.marks, model.hmm.means_), folder / f"emissions_{count}.tsv")
-    write_tsv(model.table(model.names, model.hmm.transmat_), folder / f"transitions_{count}.tsv")
+    write_tsv(model.columns_for(model.marks, model.hmm.means_), folder / f"emissions_{count}.tsv")
+    write_tsv(
+        model.columns_for(model.names, model.hmm.transmat_), folder / f"transitions_{count}.tsv"
+    )
     legend = {
         "state": text_column([str(state) for state in range(1, count + 1)]),
         "name": text_column(model.suggest_names() if model.names[0] == "E1" else model.names),

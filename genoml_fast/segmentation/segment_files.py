@@ -26,6 +26,8 @@ def read_segments(paths: FilePath | Iterable[FilePath] | Mapping[str, FilePath])
     found = set[str]()
     for sample, regions in read.items():
         found.update(regions.names)
+        if (regions.starts == regions.ends).any():
+            raise format_error(files[sample], "a segment is empty")
         if len(found) > 65_535 or any(re.fullmatch(r".+:\d+-\d+", name) for name in found):
             raise format_error(files[sample], "expected segments, with the state as their name")
     names = sorted(set(map(_state_name, found)), key=_by_number)

@@ -98,4 +98,4 @@ def compare_models(
     )
     headings = [f"model_{number}_{len(own.names)}_states" for number, own in enumerate(listed, 1)]
     matches = np.array([best_matches(first, own) for own in listed]).reshape(len(listed), -1)
-    return to_frame(first.table(headings, matches.T))
+    return to_frame(first.columns_for(headings, matches.T))

@@ -409,6 +409,8 @@ def as_estimator(machine: Machine) -> BaseSVM:
             value = np.array(value, object if name == "feature_names_in_" else float)
         if value is not None:
             setattr(estimator, name, value)
+    if isinstance(support, VectorExamples) and estimator.n_features_in_ != support.vectors.shape[1]:
+        raise ValueError("its vectors do not have its number of features")
     return estimator
 
 

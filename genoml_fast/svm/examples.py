@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from genoml_fast import _native
 from genoml_fast.errors import InputError
 from genoml_fast.kernels.base import Floats, Kernel
 from genoml_fast.kernels.inputs import Checker
-from genoml_fast.model_files import Arrays
+from genoml_fast.model_files import Arrays, check_array
+from genoml_fast.sequences.alphabet import encoding_of
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.svm.sequence_model import SequenceModel
 from genoml_fast.svm.solvers import (
@@ -58,18 +60,31 @@ class Examples(ABC):
     @staticmethod
     def from_saved(description: dict[str, Any], arrays: Arrays) -> Examples:
         if description["kind"] == "sequences":
-            joined, ends = arrays["letters"].tobytes(), np.cumsum(arrays["lengths"]).tolist()
-            letters = [joined[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
-            return SequenceExamples(Kernel.from_description(description["kernel"]), letters)
+            joined, lengths = arrays["letters"].tobytes(), arrays["lengths"]
+            ends = list(accumulate(check_array(lengths, "i", (len(lengths),)).tolist(), initial=0))
+            if ends != sorted(ends) or ends[-1] != len(joined):
+                raise ValueError("its sequences do not have their lengths")
+            letters = [joined[begin:end] for begin, end in pairwise(ends)]
+            own = SequenceExamples(Kernel.from_description(description["kernel"]), letters)
+            own.check()
+            return own
         if description["kind"] == "precomputed":
-            return PrecomputedColumns(arrays["columns"])
-        vectors = arrays["vectors"]
-        if "features" in arrays:
-            from scipy.sparse import csr_array
+            return PrecomputedColumns(
+                check_array(arrays["columns"], "i", (arrays["columns"].size,))
+            )
+        vectors, kernel = arrays["vectors"], VectorKernel(*description["kernel"])
+        check_array(np.array(kernel[1:]), "fi", (3,))
+        kernel.native()
+        rows, width = description["shape"]
+        if "features" not in arrays:
+            return VectorExamples(kernel, check_array(vectors, "f", (rows, width)))
+        from scipy.sparse import csr_array
 
-            parts = vectors, arrays["features"], arrays["begins"]
-            vectors = csr_array(parts, shape=tuple(description["shape"]))
-        return VectorExamples(VectorKernel(*description["kernel"]), vectors)
+        parts = check_array(vectors, "f", (vectors.size,)), arrays["features"], arrays["begins"]
+        _native.Vectors(
+            parts[0], check_array(parts[2], "i", (rows + 1,)), parts[1], width
+        )  # checks
+        return VectorExamples(kernel, csr_array(parts, shape=(rows, width)))
 
 
 class SequenceExamples(Examples):
@@ -91,6 +106,12 @@ class SequenceExamples(Examples):
 
     def sums(self, coefficients: Floats) -> Sums:
         return SequenceModel(self.kernel, self.text, coefficients).sums
+
+    def check(self) -> None:
+        needs = self.kernel.needs()
+        _native.count_letters(self.text, encoding_of(needs.alphabet))
+        if needs.one_length and len(set(self.text.lengths().tolist())) > 1:
+            raise ValueError("its sequences differ in length")
 
     def checker(self, threads: int) -> Checker:
         return Checker.against(self.kernel.needs(), self.text, threads)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from genoml_fast.errors import InputError
 from genoml_fast.kernels.base import Floats
-from genoml_fast.model_files import SavedModel
+from genoml_fast.model_files import SavedModel, check_array
 from genoml_fast.svm.examples import Examples, SequenceExamples, Sums
 from genoml_fast.svm.sequence_model import SequenceModel
 
@@ -108,8 +108,16 @@ class Machine:
         support = Examples.from_saved(description.pop("support"), saved.arrays)
         description |= {name: saved.arrays[name] for name in _ARRAYS if name in saved.arrays}
         machine = Machine(support=support, **description)
-        groups = len(machine.counts)
-        expected = (max(1, groups - 1), len(support)), (max(1, groups * (groups - 1) // 2),)
-        if (machine.coefficients.shape, machine.intercepts.shape) != expected:
-            raise ValueError("its arrays do not fit each other")
+        groups, size = len(machine.counts), len(support)
+        scores = max(1, groups * (groups - 1) // 2)
+        check_array(machine.coefficients, "f", (max(1, groups - 1), size))
+        check_array(machine.intercepts, "f", (scores,))
+        check_array(machine.indices, "i", (size,))
+        counts = check_array(machine.counts, "i", (groups,))
+        if counts.min() < 0 or counts.sum() != size or (groups > 1) != (machine.estimator == "SVC"):
+            raise ValueError("its classes do not fit its support vectors")
+        if groups > 1:
+            check_array(np.asarray(machine.classes), "biufUS", (groups,))
+        if machine.sigmoids is not None:
+            check_array(machine.sigmoids, "f", (scores, 2))
         return machine

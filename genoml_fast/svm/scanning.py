@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from genoml_fast import _native
+from genoml_fast.cluster import Workers
 from genoml_fast.errors import InputError, check_choice, check_number, warn
 from genoml_fast.io.columns import Column, Columns, Labels, row_count
 from genoml_fast.io.files import FilePath, rereadable
@@ -24,6 +26,7 @@ from genoml_fast.sequences.alphabet import encoding_of, reverse_complement
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import SequencesLike, Source, resolve
 from genoml_fast.svm.sequence_model import Integers, SequenceModel
+from genoml_fast.svm.windows import Windows, recipe_for
 
 SCAN_FORMATS = dict.fromkeys([*TABLE_FORMATS, "bedgraph", "bigwig", "bed", "narrowpeak"])
 WIDEST_WINDOW = 100_000
@@ -37,10 +40,16 @@ class Scan:
     step: int
     strand: str | None  # None follows each region's strand
     threads: int
+    workers: Workers | None = None
 
     @staticmethod
     def of(
-        model: SequenceModel, window: int | None, step: int | None, strand: str | None, threads: int
+        model: SequenceModel,
+        window: int | None,
+        step: int | None,
+        strand: str | None,
+        threads: int,
+        executor: Executor | None = None,
     ) -> Scan:
         window = checked_window(model, window)
         if step is None:
@@ -48,7 +57,7 @@ class Scan:
         check_number("step", step, 1, 1e9, whole=True)
         if strand is not None:
             check_choice("strand", strand, "+" if model.needs.alphabet == "protein" else ("+", "-"))
-        return Scan(model, window, int(step), strand, threads)
+        return Scan(model, window, int(step), strand, threads, Workers.of(executor))
 
     @property
     def settings(self) -> dict[str, object]:
@@ -90,9 +99,33 @@ class Scan:
 
     def windows(self, source: Source, progress: Progress | None) -> Iterator[Columns]:
         """At least one chunk of chrom, start, end and score."""
+        placed = self._placed_windows(source)
+        if self.workers is None:
+            sums: Iterator[tuple[Windows, Floats]] = (
+                (
+                    own,
+                    self.model.window_sums(
+                        own.text, own.rows, own.offsets, self.window, self.threads
+                    ),
+                )
+                for own in placed
+            )
+        else:
+            recipe = recipe_for(self.model)
+            sums = self.workers.map((own, own.as_task(recipe, self.window), ()) for own in placed)
+        for own, scores in sums:
+            scores = scores[::-1] if self.strand == "-" else scores
+            yield own.columns | {"score": Column(scores + self.model.bias)}
+            if progress:
+                own.batch.reporter(progress)(own.share_done)
+
+    def _placed_windows(self, source: Source) -> Iterator[Windows]:
         needs = self.model.needs
         encoding, seen, scored, last_scored = encoding_of(needs.alphabet), 0, 0, -1
         last_origin = None  # where the sequence began that the last batch left unfinished
+        # Without a table, a window costs a kernel value for each support vector.
+        at_once = WINDOWS_AT_ONCE // (1 if self.model.is_linear_in_words else 32)
+        stride = min(max(1, at_once) * self.step, 1 << 23)
         for batch in source.batches(self.window - 1, self.threads):
             sequences = batch.sequences
             starts = (
@@ -103,39 +136,33 @@ class Scan:
                 origins[0] = last_origin
             last_origin = origins[-1] if batch.repeated is not None else None
 
-            text, chroms = (
-                _native.Text(sequences.letters),
-                Labels(sequences.chroms or sequences.names),
-            )
-            other, seen = None, batch.first_row + len(sequences)
-            if self.strand == "-":
-                other = _native.Text(
-                    needs.read(list(map(reverse_complement, sequences.letters)), None)
-                )
+            letters, seen = sequences.letters, batch.first_row + len(sequences)
+            text, chroms = _native.Text(letters), Labels(sequences.chroms or sequences.names)
             if needs.compatible:
                 with sequences.checking(needs.alphabet):
                     _native.count_letters(text, encoding)
-                text = _native.Text(needs.read(sequences.letters, None))
-            report = batch.reporter(progress) if progress else None
-            firsts, stride = (
-                (origins - starts) % self.step,
-                min(WINDOWS_AT_ONCE * self.step, 1 << 23),
-            )
+                text = _native.Text(letters := needs.read(letters, None))
+            scored_text, lengths = text, text.lengths()
+            if self.strand == "-":
+                letters = needs.read(list(map(reverse_complement, sequences.letters)), None)
+                scored_text = _native.Text(letters)
+            firsts = (origins - starts) % self.step
             for begin in range(0, max(1, text.length), stride):
-                with sequences.checking(self.model.needs.alphabet):
+                with sequences.checking(needs.alphabet):
                     rows, offsets = _native.find_known_windows(
                         text, encoding, firsts, self.window, self.step, begin, begin + stride
                     )
                 scored += int((np.diff(rows + batch.first_row, prepend=last_scored) > 0).sum())
                 last_scored = int(rows[-1]) + batch.first_row if len(rows) else last_scored
-                yield {
+                columns = {
                     "chrom": Column(rows.astype(np.uint32), chroms),
                     "start": Column(starts[rows] + offsets),
                     "end": Column(starts[rows] + offsets + self.window),
-                    "score": Column(self._scores(text, other, rows, offsets)),
                 }
-                if report:
-                    report(min(1, (begin + stride) / max(1, text.length)))
+                if self.strand == "-":
+                    rows, offsets = rows[::-1], (lengths[rows] - offsets - self.window)[::-1]
+                done = min(1, (begin + stride) / max(1, text.length))
+                yield Windows(columns, batch, done, letters, scored_text, rows, offsets)
         if scored < seen:
             warn(
                 f"{seen - scored:,} of {seen:,} sequences or regions got no score, as they hold no "
@@ -181,18 +208,6 @@ class Scan:
         yield _peak_columns(
             np.zeros(count, np.int64), [name], *(np.array([value])[:count] for value in last)
         )
-
-    def _scores(
-        self, text: _native.Text, other: _native.Text | None, rows: Integers, offsets: Integers
-    ) -> Floats:
-        if other is None:
-            sums = self.model.window_sums(text, rows, offsets, self.window, self.threads)
-        else:
-            mirrored = (text.lengths()[rows] - offsets - self.window)[::-1]
-            sums = self.model.window_sums(other, rows[::-1], mirrored, self.window, self.threads)[
-                ::-1
-            ]
-        return sums + self.model.bias
 
 
 def checked_window(model: SequenceModel, window: int | None) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 from genoml_fast.io.columns import stack_frames, to_frame
@@ -42,16 +43,17 @@ class SequenceMethods:
         strand: str | None = None,
         regions: RegionsLike | None = None,
         progress: Progress | None = None,
+        executor: Executor | None = None,
     ) -> pl.DataFrame:
         """Score a window at every step: chrom, start, end and score.
 
         The window defaults to the support vectors' median length, and the step to a quarter of it
         (1 for a weighted-degree kernel). Windows with an unknown letter are left out. With
         `threshold`, overlapping windows above it are joined into peaks, which have the best
-        window's score and, as summit, its centre.
+        window's score and, as summit, its centre. With an `executor`, its workers do the scoring.
         """
         model, threads = self._model_and_threads()
-        scan = Scan.of(model, window, step, strand, threads)
+        scan = Scan.of(model, window, step, strand, threads, executor)
         chunks = scan.rows(sequences, regions, threshold, progress)
         return stack_frames(to_frame(chunk, threads) for chunk in chunks)
 
@@ -67,10 +69,11 @@ class SequenceMethods:
         strand: str | None = None,
         regions: RegionsLike | None = None,
         progress: Progress | None = None,
+        executor: Executor | None = None,
     ) -> int:
         """Stream `scan` to bigWig, bedGraph, BED peaks or a table. Returns the number of rows."""
         model, threads = self._model_and_threads()
-        scan = Scan.of(model, window, step, strand, threads)
+        scan = Scan.of(model, window, step, strand, threads, executor)
         return write_scan(scan, sequences, regions, path, format, threshold, progress)
 
     def variants(
