@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-CXX_FILES := $(shell find csrc src -name '*.cpp' -o -name '*.h')
-BUILD_INPUTS := $(CXX_FILES) $(wildcard src/*.pyx */CMakeLists.txt) setup.py pyproject.toml
+CXX_FILES := $(shell find csrc src tests examples -name '*.cpp' -o -name '*.h')
+BUILD_INPUTS := $(shell find csrc src -type f) setup.py pyproject.toml
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format bench docs clean
 
 demo: $(VENV)/.built
 	@mkdir -p build
@@ -33,8 +33,17 @@ bench: $(VENV)/.built $(VENV)/.extra-bench
 	$(BIN)/pytest benchmarks -W ignore --benchmark-quiet \
 		$(if $(GENOME),--genome=$(GENOME)) $(if $(MOTIFS),--motifs=$(MOTIFS)) $(ARGS)
 
+# The API reference, and the pictures that the tutorials draw.
+docs: $(VENV)/.built $(VENV)/.extra-test
+	$(BIN)/python docs/write_api.py > docs/api.md
+	mkdir -p build
+	$(BIN)/pytest tests/test_docs.py -k tutorial --basetemp build/pictures
+	cp build/pictures/*[0-9]/*.png docs/tutorials/
+
+include tests/checks.mk
+
 clean:
-	rm -rf build genoml_fast/*.so $(VENV)/.built
+	rm -rf build genoml_fast/*.so genoml_fast/include genoml_fast/lib $(VENV)/.built
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
