@@ -18,7 +18,7 @@ import genoml_fast as gf
 from genoml_fast import _native
 
 FLOORS = tomllib.loads((Path(__file__).parent / "floors.toml").read_text())
-ROWS = []
+ROWS, WIDTHS = [], []
 
 
 def pytest_addoption(parser):
@@ -124,9 +124,17 @@ def compare():
     assert not missed
 
 
+@pytest.fixture
+def widths():
+    return WIDTHS
+
+
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section(f"{platform.machine()}, {_native.instruction_set()}")
-    rows = [("Work", "genoml-fast", "Against", "Ratio", "Floor"), *ROWS]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        terminalreporter.line("  ".join(map(str.ljust, row, widths)))
+    for heading, body in (
+        (("Job", "Tiny (ms)", "Usual", "Tenfold", "Growth"), WIDTHS),
+        (("Work", "genoml-fast", "Against", "Ratio", "Floor"), ROWS),
+    ):
+        terminalreporter.section(f"{platform.machine()}, {_native.instruction_set()}")
+        widths = [max(map(len, column)) for column in zip(heading, *body, strict=True)]
+        for row in (heading, *body):
+            terminalreporter.line("  ".join(map(str.ljust, row, widths)))
