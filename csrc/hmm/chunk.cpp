@@ -108,7 +108,7 @@ ChunkWorker::Span ChunkWorker::prepare(const Chunk& chunk) {
   const size_t first = chunk.first_step - std::min(reach, chunk.first_step);
   const size_t steps = std::min(pass_.steps_in(chunk.chain), chunk.end_step + reach) - first;
 
-  const Steps* jumps = pass_.has_jumps ? &pass_.observations.steps[chunk.chain] : nullptr;
+  const ChainSteps* jumps = pass_.has_jumps ? &pass_.observations.steps[chunk.chain] : nullptr;
   kinds_[0] = first == 0 ? kFirstStep : kPlainStep;
   const uint8_t* kinds = jumps ? &jumps->kinds[first] : kinds_.data();
   const uint16_t* codes = nullptr;

@@ -30,7 +30,7 @@ void Observations::find_jumps() {
   steps.resize(chains.size());
   for (size_t index = 0; index < chains.size(); ++index) {
     const uint16_t* codes = chains[index].codes[0];
-    Steps& own = steps[index];
+    ChainSteps& own = steps[index];
     const auto add = [&](uint8_t kind, uint16_t code) {
       own.kinds.push_back(kind);
       own.codes.push_back(code);

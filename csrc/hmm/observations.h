@@ -36,7 +36,7 @@ struct Chain {
   RealMatrix reals;
 };
 
-struct Steps {
+struct ChainSteps {
   std::vector<uint8_t> kinds;
   std::vector<uint16_t> codes;  // a jump has the code one past the last
 };
@@ -74,7 +74,7 @@ class Observations {
   const std::vector<Chain> chains;
   const std::vector<CodedColumn> columns;
   const std::vector<size_t> real_tracks;
-  std::vector<Steps> steps;  // for each chain, or empty
+  std::vector<ChainSteps> steps;  // for each chain, or empty
   uint16_t jumped_code = 0;
 };
 
