@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from genoml_fast.io.rows import (
     is_remark,
     is_title,
     parse_interval,
-    read_rows,
+    read_blocks,
 )
 
 _Rows = Iterator[tuple[int, Sequence[str]]]
@@ -83,11 +83,58 @@ def read_regions(regions: RegionsLike, *, clip: bool = False) -> Regions:
     """
     if isinstance(regions, Regions):
         return replace(regions, clip=clip or regions.clip)
-    if isinstance(regions, str | os.PathLike):
-        origin, unit, (header, rows) = name_of(regions), "line", _file_rows(regions)
-    else:
-        origin, unit, (header, rows) = "regions", "row", _table_rows(regions)
+    if not isinstance(regions, str | os.PathLike):
+        return _parsed(*_table_rows(regions), "regions", "row", clip)
+    blocks, origin = read_blocks(regions), name_of(regions)
+    # Rows are drawn from further blocks only until the first region is found.
+    current: _Rows = iter(())
 
+    def leading_rows() -> _Rows:
+        nonlocal current
+        for block in blocks:
+            current = block.rows()
+            for row in current:  # noqa: UP028 (`yield from` would close it)
+                yield row
+
+    header, above = _file_rows(regions, leading_rows())
+    width = min(len(above[0][1]), 6)
+    rows = _complete_rows(regions, chain(above, current), width)
+    parts = [_parsed(header, rows, origin, "line", clip)]
+    for block in blocks:
+        plain = None if header else _plain_regions(block.columns(), width)
+        rows = _complete_rows(regions, block.rows(), width)
+        parts.append(plain or _parsed(header, rows, origin, "line", clip))
+    chroms, names = (
+        [text for part in parts for text in getattr(part, name)] for name in ("chroms", "names")
+    )
+    starts, ends, minus = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("starts", "ends", "minus")
+    )
+    return Regions(chroms, starts, ends, names, minus, origin, clip)
+
+
+def _plain_regions(columns: list[list[str]], width: int) -> Regions | None:
+    """None unless there is nothing for `_parsed` to tidy or refuse."""
+    if len(columns) < max(3, width):
+        return None
+    chroms, firsts, lasts, *rest = columns
+    numbers, strands = firsts + lasts, rest[2] if len(rest) > 2 else ["."] * len(chroms)
+    is_plain = "".join(numbers).isdecimal() and all(numbers) and max(map(len, numbers)) <= 15
+    if not is_plain or not {*strands} <= {"+", "-", "."}:
+        return None
+    starts, ends = np.fromiter(map(int, numbers), np.int64).reshape(2, -1)
+    given = zip(
+        rest[0] if rest else repeat(""), chroms, starts.tolist(), ends.tolist(), strict=False
+    )
+    names = [
+        f"{chrom}:{start}-{end}" if name in (".", "") else name for name, chrom, start, end in given
+    ]
+    minus = np.frombuffer("".join(strands).encode(), "S1") == b"-"
+    return Regions(chroms, starts, ends, names, minus) if (starts <= ends).all() else None
+
+
+def _parsed(header: "_Header | None", rows: _Rows, origin: str, unit: str, clip: bool) -> Regions:
     chroms, starts, ends, names, minus = [], [], [], [], []
     for number, fields in rows:
         try:
@@ -143,9 +190,12 @@ class _Header:
         return fields
 
 
-def _file_rows(path: FilePath) -> tuple[_Header | None, _Rows]:
-    rows, header = read_rows(path), None
-    above: list[tuple[int, list[str]]] = []  # since the header
+def _file_rows(
+    path: FilePath, rows: _Rows
+) -> tuple[_Header | None, list[tuple[int, Sequence[str]]]]:
+    """The header, and the rows of regions that were drawn to find it."""
+    header = None
+    above: list[tuple[int, Sequence[str]]] = []  # since the header
     for number, fields in rows:
         if (candidate := _Header(fields)).has_bounds and (
             candidate.is_complete or not is_remark(fields)
@@ -162,14 +212,13 @@ def _file_rows(path: FilePath) -> tuple[_Header | None, _Rows]:
         del above[0]
     if not above:
         raise format_error(path, "expected BED (chrom, start, end), but found no region")
-    return header, _complete_rows(path, chain(above, rows))
+    return header, above
 
 
-def _complete_rows(path: FilePath, rows: _Rows) -> _Rows:
-    width = 0
+def _complete_rows(path: FilePath, rows: _Rows, width: int) -> _Rows:
     for number, fields in rows:
         if not is_remark(fields):
-            if len(fields) < (width := width or min(len(fields), 6)):
+            if len(fields) < width:
                 problem = f"expected {width} columns as above, but found {len(fields)}"
                 raise format_error(path, f"{problem}; is the file truncated?", number)
             yield number, fields

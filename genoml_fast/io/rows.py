@@ -3,11 +3,16 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from genoml_fast.errors import quoted
-from genoml_fast.io.files import FilePath, read_lines
+from genoml_fast.io.files import FilePath, open_text, plain_spaces, read_lines
 
 MOST_TITLE_LINES = 50
+FIRST_BLOCK_LINES = 1000
+
+_BLOCK_LETTERS = 1 << 16
 
 # R writes 100000 as 1e+05, which is exact. A spreadsheet's 1.23457E+08 has lost digits.
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(\.0?)?|\d(\.\d{1,2})?e\+0[4-9]", re.ASCII)
@@ -21,6 +26,42 @@ def read_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
     for number, line in read_lines(path):
         if any(fields := split_row(line)):
             yield number, fields
+
+
+class Block(NamedTuple):
+    """Whole lines of a file, for readers that take plain ones a column at a time."""
+
+    first_number: int
+    text: str
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """As `read_rows`."""
+        for number, line in enumerate(plain_spaces(self.text).split("\n"), self.first_number):
+            if any(fields := split_row(line)):
+                yield number, fields
+
+    def columns(self) -> list[list[str]]:
+        """None at all, unless the lines have equally many tabs and nothing to tidy or skip."""
+        width = self.text.partition("\n")[0].count("\t") + 1
+        if width == 1 or any(
+            mark in self.text for mark in (" ", "\xa0", '"', "#", "track", "browser")
+        ):
+            return []
+        fields = self.text.replace("\n", "\t\n\t").split("\t")[:-1]
+        if not self.text.endswith("\n") or fields[width :: width + 1] != ["\n"] * self.text.count(
+            "\n"
+        ):
+            return []
+        return [fields[at :: width + 1] for at in range(width)]
+
+
+def read_blocks(path: FilePath) -> Iterator[Block]:
+    """The first has room for any titles and header."""
+    with open_text(path) as text:
+        number, lines = 1, "".join(islice(iter(text.readline, ""), FIRST_BLOCK_LINES))
+        while lines:
+            yield Block(number, lines)
+            number, lines = number + lines.count("\n"), text.read(_BLOCK_LETTERS) + text.readline()
 
 
 def split_row(line: str) -> list[str]:

@@ -14,7 +14,7 @@ from genoml_fast import _native
 from genoml_fast.errors import quoted
 from genoml_fast.io.columns import stack_frames, to_frame
 from genoml_fast.io.files import FilePath, check_path, format_error
-from genoml_fast.io.rows import MOST_TITLE_LINES, is_number, read_rows
+from genoml_fast.io.rows import MOST_TITLE_LINES, Block, is_number, read_blocks
 from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.features import word_numbers
 from genoml_fast.kernels.inputs import Needs
@@ -80,7 +80,46 @@ def read_kmer_weights(path: FilePath) -> KmerWeights:
     check_path(path, "k-mer weights")
     words: list[str] = []
     listed = array("d")
-    for number, fields in read_rows(path):
+    for block in read_blocks(path):
+        if not (words and _add_plain(block.columns(), words, listed)):
+            _add_rows(path, block, words, listed)
+    if not words:
+        raise format_error(path, "expected rows of a k-mer and its weight, but found none")
+
+    length, values = len(words[0]), np.frombuffer(listed)
+    codes = encode("".join(words), encoding_of("dna")).reshape(-1, length)
+    numbers = word_numbers(codes, 4)
+    weights = np.full(4**length, np.nan)
+    weights[numbers] = values
+    others = word_numbers(3 - codes[:, ::-1], 4)
+    # Where a k-mer and its reverse complement differ, the model has one strand and must list all.
+    if not (abs(weights[others] - values) > 1e-4).any():
+        weights[others] = np.where(np.isnan(weights[others]), values, weights[others])
+    if (conflicts := np.flatnonzero(weights[numbers] != values)).size:
+        raise format_error(path, f"{words[conflicts[0]]} is listed with two different weights")
+    if missing := np.count_nonzero(np.isnan(weights)):
+        problem = f"{missing:,} of the {4**length:,} {length}-mers have no weight"
+        raise format_error(path, f"{problem}; is the file truncated, or only the top k-mers?")
+    return KmerWeights(length, weights, float(weights.mean()))
+
+
+def _add_plain(columns: list[list[str]], words: list[str], listed: array[float]) -> bool:
+    """False, and nothing is added, if a row needs a closer look."""
+    try:
+        own, texts = columns
+        weights = array("d", map(float, texts))
+    except ValueError:
+        return False
+    is_alike = {*map(len, own)} == {len(words[0])} and _WORD.fullmatch("".join(own))
+    if not (is_alike and math.isfinite(sum(weights))):
+        return False
+    words += own
+    listed += weights
+    return True
+
+
+def _add_rows(path: FilePath, block: Block, words: list[str], listed: array[float]) -> None:
+    for number, fields in block.rows():
         may_be_data = _WORD.fullmatch(fields[0]) or any(map(is_number, fields))
         if not words and not may_be_data and number <= MOST_TITLE_LINES:
             continue
@@ -100,21 +139,3 @@ def read_kmer_weights(path: FilePath) -> KmerWeights:
                 f"k-mers must have one length, of at most {_LONGEST_WORD}, but found {quoted(word)}"
             )
             raise format_error(path, problem, number)
-    if not words:
-        raise format_error(path, "expected rows of a k-mer and its weight, but found none")
-
-    length, values = len(words[0]), np.frombuffer(listed)
-    codes = encode("".join(words), encoding_of("dna")).reshape(-1, length)
-    numbers = word_numbers(codes, 4)
-    weights = np.full(4**length, np.nan)
-    weights[numbers] = values
-    others = word_numbers(3 - codes[:, ::-1], 4)
-    # Where a k-mer and its reverse complement differ, the model has one strand and must list all.
-    if not (abs(weights[others] - values) > 1e-4).any():
-        weights[others] = np.where(np.isnan(weights[others]), values, weights[others])
-    if (conflicts := np.flatnonzero(weights[numbers] != values)).size:
-        raise format_error(path, f"{words[conflicts[0]]} is listed with two different weights")
-    if missing := np.count_nonzero(np.isnan(weights)):
-        problem = f"{missing:,} of the {4**length:,} {length}-mers have no weight"
-        raise format_error(path, f"{problem}; is the file truncated, or only the top k-mers?")
-    return KmerWeights(length, weights, float(weights.mean()))

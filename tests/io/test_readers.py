@@ -149,3 +149,21 @@ def test_track_formats_agree(write, tmp_path):
 def test_bad_track(write, text, message):
     with pytest.raises(gf.FormatError, match=message):
         open_track(write("a.wig", text))
+
+
+@pytest.mark.parametrize("width", [3, 4, 6, 10])
+def test_long_bed_is_read_as_short_bed_is(width, rng, write):
+    starts = rng.integers(10**6, size=9000).tolist()
+    rows = [
+        [f"chr{at % 3}", at, at + 9, "." if at % 2 else f"p{at}", 0, "+-."[at % 3], *"1234"][:width]
+        for at in starts
+    ]
+    lines = ["\t".join(map(str, row)) + "\n" for row in rows]
+    lines[5000] = "# a remark\n\n" + lines[5000]
+    found, expected = gf.read_regions(write("own.bed", "".join(lines))), gf.read_regions(rows)
+    for name in ("chroms", "starts", "ends", "names", "minus"):
+        assert list(getattr(found, name)) == list(getattr(expected, name))
+    for damaged in ("chr1\t9\t5", "chr1\t\t5", "chr1\t1,000\t5000"):
+        lines[8000] = damaged + "\t." * (width - 3) + "\n"
+        with pytest.raises(gf.InputError, match="line 8003"):
+            gf.read_regions(write("own.bed", "".join(lines)))
