@@ -81,3 +81,17 @@ def test_hmm(beside):
         lambda: call("hmm_posteriors", *given, 1, np.empty((len(X), 15)), c.byref(c.c_double())),
         lambda: _native.forward_backward(*core, "posteriors", 1),
     )
+
+
+def test_binary_hmm(beside):
+    """The core's time includes coding the rows, as Python's does."""
+    model = plain_hmm.random_model(np.random.default_rng(0), 15, ["rare"] * 10)
+    X, _ = model.sample(1_000_000, 0)
+    data = model._observe(X, None)[1]
+    core = _native.HmmModel(*data._laid_out(model.distributions())), data._whole.native
+    given = c_api.hmm(model), X, SIZE(len(X))
+    beside(
+        "binary Viterbi",
+        lambda: call("hmm_viterbi", *given, np.empty(len(X), np.uint16), None),
+        lambda: (_native.RowCoder(range(10), 65_535).code(X), _native.viterbi(*core, [1] * 15, 1)),
+    )

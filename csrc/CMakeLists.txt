@@ -103,6 +103,17 @@ if(NOT APPLE)
   # The standard library's templates would otherwise be exported too.
   target_link_options(genoml PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 endif()
+file(STRINGS include/genoml.h defines REGEX "^#define GENOML_API_M")
+string(REGEX MATCHALL "[0-9]+" numbers "${defines}")
+list(JOIN numbers . api_version)
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)  # a wheel cannot hold the symbolic link
+  list(GET numbers 0 major)
+  set_target_properties(genoml PROPERTIES SOVERSION ${major})
+endif()
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(genoml-config-version.cmake
+  VERSION ${api_version} COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/genoml-config-version.cmake DESTINATION lib/cmake/genoml)
 install(TARGETS genoml EXPORT genoml-config LIBRARY DESTINATION lib)
 install(EXPORT genoml-config NAMESPACE genoml:: DESTINATION lib/cmake/genoml)
 install(DIRECTORY include/ DESTINATION include)

@@ -47,7 +47,8 @@ def members(kind: type) -> Iterator[str]:
 
 
 print(
-    "# API reference\n\nWritten from the docstrings by `make docs`. `help(name)` has them in full."
+    "# API reference\n\nWritten from the docstrings by `make docs`. `help(name)` has them in full,"
+    "\nwith the keyword options of `Scanner`. Learned attributes are on each engine's page."
 )
 for suffix in MODULES:
     module = import_module(f"genoml_fast{suffix}")

@@ -20,6 +20,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import genoml_fast as gf
 from genoml_fast import segmentation as seg
 from genoml_fast.hmm import HMM
+from genoml_fast.hmm.shares import Share
 from genoml_fast.kernels import GappedKmer, Spectrum, WeightedDegree
 from genoml_fast.svm import SVC
 
@@ -40,7 +41,7 @@ class Cluster:
     def __init__(self, folder, stack):
         self.file, self._folder, self._stack = folder / "scheduler.json", folder, stack
         places = "--port", 0, "--dashboard-address", "127.0.0.1:0", "--scheduler-file", self.file
-        stack.enter_context(dask_process("scheduler", *places))
+        self.scheduler = stack.enter_context(dask_process("scheduler", *places))
         self._workers = [self._start_worker(), self._start_worker()]
         self.client = Client(scheduler_file=self.file, timeout=100, set_as_default=False)
         stack.enter_context(self.client).wait_for_workers(2, timeout=100)
@@ -60,6 +61,10 @@ class Cluster:
         self._workers.append(self._start_worker())
         while len(self.client.nthreads()) != 2:
             time.sleep(0.05)
+
+    def add_worker(self):
+        self._start_worker()
+        self.client.wait_for_workers(3, timeout=100)
 
     def tasks_done(self):
         return self.client.run(lambda dask_worker: dask_worker.state.executed_count)
@@ -163,27 +168,42 @@ def test_svm_scan_outlives_a_worker(cluster, rng, example_genome):
     assert found.equals(model.scan(example_genome))
 
 
-def test_hmm(cluster, rng):
+def test_hmm(cluster, rng, monkeypatch):
     truth = plain_hmm.random_model(rng, 3, ["gaussian", "poisson", "bernoulli"])
     chains = [truth.sample(size, rng)[0] for size in (30_000, 10, 20_000, 20_000, 30_000)]
 
     def fit(**options):
         return HMM(3, truth.emission, max_iter=12, tol=None).fit(chains, **options)
 
-    def bytes_moved():
-        logs = cluster.client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
-        return sum(entry["total"] for log in logs.values() for entry in log)
-
-    here, before, there = fit(), bytes_moved(), fit(executor=cluster.client.get_executor())
-    assert (
-        bytes_moved() - before <= sum(chain.nbytes for chain in chains) * 1.1
-    )  # not once an iteration
+    sent, reduce = [], Share.__reduce_ex__
+    monkeypatch.setattr(Share, "__reduce_ex__", lambda *given: sent.append(1) or reduce(*given))
+    here, there = fit(), fit(executor=cluster.client.get_executor())
+    assert 4 <= len(sent) < 4 * 6  # of four shares, for 13 passes
     assert_allclose(there.history_, here.history_, rtol=1e-12)
     assert_allclose(there.means_, here.means_, rtol=1e-9)
     with cluster.losing_a_worker(at_call=4) as progress:
         assert fit(executor=cluster.client, progress=progress).history_ == there.history_
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         assert fit(executor=pool).history_ == there.history_
+
+
+def test_a_worker_that_joins_gets_a_share(cluster, rng):
+    def progress(_, iteration, __):
+        if iteration == 2:
+            cluster.add_worker()
+
+    before = cluster.tasks_done()
+    chains = list(rng.random((6, 2000, 3)) < 0.5)
+    HMM(2, max_iter=6, tol=None).fit(chains, executor=cluster.client, progress=progress)
+    (newcomer,) = (done := cluster.tasks_done()).keys() - before
+    cluster.client.retire_workers([newcomer])
+    assert done[newcomer] >= 5
+
+
+def test_an_executors_options_hold(cluster, example_motifs, example_genome):
+    chosen, other = before = cluster.tasks_done()
+    gf.scan(example_motifs, example_genome, executor=cluster.client.get_executor(workers=[chosen]))
+    assert cluster.tasks_done()[other] == before[other]
 
 
 def test_an_impossible_bin_on_a_worker_is_named(cluster):
@@ -208,3 +228,22 @@ def test_commands(cluster, command, example_motifs, example_genome, rng, tmp_pat
     here, there = ((tmp_path / side / "a_3_segments.bed").read_text() for side in ("here", "there"))
     assert here == there
     assert sum(cluster.tasks_done().values()) > before
+
+
+def test_a_wrong_scheduler_file_is_one_line(command, write, example_motifs, example_genome):
+    for name in (write("empty.json", "{}"), "absent.json"):
+        result = command("scan", example_motifs, example_genome, "--scheduler", name, check=False)
+        assert "scheduler file" in result.stderr
+        assert result.stderr.count("\n") == 1
+
+
+def test_losing_the_scheduler(tmp_path, example_motifs, example_genome):
+    with ExitStack() as stack:
+        own = Cluster(tmp_path, stack)
+        with pytest.raises(ConnectionError):
+            gf.scan(
+                example_motifs,
+                example_genome,
+                executor=own.client,
+                progress=lambda *_: own.scheduler.terminate(),
+            )

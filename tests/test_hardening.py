@@ -126,13 +126,15 @@ def endless(name, rng):
 
 
 @pytest.mark.parametrize("name", ["scan", "kernel", "svm", "viterbi", "forward"])
-def test_ctrl_c(name, rng):
+def test_ctrl_c(name, rng, request):
     work = endless(name, rng)
-    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    request.addfinalizer(timer.cancel)
+    timer.start()
     began = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         work()
-    assert time.monotonic() - began < 30  # so it did not just run to its end
+    assert time.monotonic() - began < 10  # so it did not just run to its end
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ void require_shares(const double* rows, size_t count, size_t width, const char* 
   for (const double* row = rows; count-- > 0; row += width) {
     const double total = std::accumulate(row, row + width, 0.0);
     if (!(std::abs(total - 1) < 1e-3) || *std::min_element(row, row + width) < 0) {
-      throw std::invalid_argument(std::string(what) + " must be from 0 and sum to 1");
+      throw std::invalid_argument(std::string(what) + " must be 0 or more, and sum to 1");
     }
   }
 }
@@ -74,6 +74,7 @@ Text text_of(const genoml_sequence* sequences, size_t count) {
   require_pointers({sequences}, count);
   std::vector<std::string_view> views(count);
   for (size_t at = 0; at < count; ++at) {
+    require(sequences[at].length <= PTRDIFF_MAX, "a sequence's length is negative");
     require_pointers({sequences[at].letters}, sequences[at].length);
     views[at] = {sequences[at].length ? sequences[at].letters : "", sequences[at].length};
   }

@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <stdexcept>
+#include <string>
 
 #include "common/parallel.h"
 #include "include/genoml.h"
@@ -37,6 +38,16 @@ genoml_status made(Handle** handle, Make make) noexcept {
 
 inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
+}
+
+// Runs `work`, and says which item its complaint is about.
+template <class Work>
+void about(const char* kind, size_t index, Work work) {
+  try {
+    work();
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(kind + (" " + std::to_string(index)) + ": " + error.what());
+  }
 }
 
 // Pointers to no items at all may be null.

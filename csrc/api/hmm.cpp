@@ -39,9 +39,11 @@ class Observed {
     if (!coder.code(values, chain_.bins, hmm_->tracks, codes.data())) return false;
     CodedColumn& column = columns_.emplace_back(CodedColumn{tracks.size(), {}});
     for (double value : coder.rows) {
-      const size_t* bounds = &hmm_->first_values[tracks[column.values.size() % tracks.size()]];
+      const size_t track = tracks[column.values.size() % tracks.size()];
+      const size_t* bounds = &hmm_->first_values[track];
       const bool fits = value >= 0 && value < bounds[1] - bounds[0] && value == std::floor(value);
-      require(fits || std::isnan(value), "a discrete track takes whole numbers below its size");
+      about("track", track,
+            [&] { require(fits || std::isnan(value), "it takes whole numbers below its size"); });
       column.values.push_back(fits ? int32_t(bounds[0] + value) : -1);
     }
     chain_.codes.push_back(codes_.emplace_back(std::move(codes)).data());
@@ -77,7 +79,10 @@ genoml_status genoml_hmm_new(size_t states, const double* start, const double* t
     for (size_t index = 0; index < track_count; ++index) {
       const auto [size, probabilities, means, variances] = tracks[index];
       require(size >= 1 && size <= UINT16_MAX, "a track's size is from 1 to 65,535");
-      require_shares(probabilities, states, size, "a track's probabilities in a state");
+      about("track", index, [&] {
+        require_shares(tracks[index].probabilities, states, tracks[index].size,
+                       "each state's probabilities");
+      });
       (means ? own.real_tracks : own.discrete_tracks).push_back(index);
       own.first_values.push_back(own.first_values.back() + (means ? 0 : size));
       if (means) {
@@ -101,8 +106,12 @@ genoml_status genoml_hmm_viterbi(const genoml_hmm* hmm, const double* values, si
     const Observed observed(hmm, values, bins);
     require_pointers({path}, bins);
     const std::vector<size_t> any_length(hmm->model.states, 1);
-    report(viterbi(hmm->model, observed.observations(), any_length, path, parallel_of(1)),
-           log_probability);
+    const Observations observations = observed.observations();
+    Likelihoods result = viterbi(hmm->model, observations, any_length, path, parallel_of(1));
+    if (result.impossible.chain == 0) {  // Viterbi does not know at which bin
+      report(forward_backward(hmm->model, observations, {}, parallel_of(1)), nullptr);
+    }
+    report(result, log_probability);
   });
 }
 

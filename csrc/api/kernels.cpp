@@ -118,7 +118,10 @@ genoml_status genoml_svm_new(const genoml_kernel* kernel, const genoml_sequence*
       double* table = model.table.reserve(table_size(*words));
       Convolution(*words, text, parallel).tabulate(coefficients, {words->worths}, table, parallel);
     } else {
-      count_letters(text, model.kernel->settings.encoding);
+      // Whatever is wrong with a support vector shows against any one of them.
+      std::vector<double> values(count);
+      model.kernel->gram(text_of(support, std::min<size_t>(count, 1)), text, values.data(),
+                         parallel);
       for (size_t at = 0; at < count; ++at) model.support.emplace_back(text.sequence(at));
       model.coefficients.assign(coefficients, coefficients + count);
     }

@@ -54,7 +54,8 @@ genoml_status genoml_scanner_new(const genoml_motif* motifs, size_t count,
 
     std::vector<std::vector<double>> log_odds;
     for (size_t at = 0; at < count; ++at) {
-      log_odds.push_back(log_odds_of(motifs[at], background, options->pseudocount));
+      about("motif", at,
+            [&] { log_odds.push_back(log_odds_of(motifs[at], background, options->pseudocount)); });
     }
     const Parallel parallel = parallel_of(threads);
     const Threshold threshold{Threshold::Kind::pvalue, options->pvalue};

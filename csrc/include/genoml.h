@@ -33,7 +33,8 @@ genoml_status genoml_check_version(int major, int minor);
 /* Of this thread's last failure. It is valid until the next. */
 const char* genoml_error_message(void);
 
-/* The letters are ACGT, ACGU and ACDEFGHIKLMNPQRSTVWY, in either case. */
+/* The letters are ACGT, ACGU and ACDEFGHIKLMNPQRSTVWY, in either case. N and other ambiguity codes
+ * are unknown letters. Anything else, such as a newline, is invalid input. */
 typedef enum { GENOML_DNA, GENOML_RNA, GENOML_PROTEIN } genoml_alphabet;
 
 typedef struct {
@@ -84,7 +85,7 @@ genoml_status genoml_scanner_new(const genoml_motif* motifs, size_t count,
 void genoml_scanner_free(genoml_scanner* scanner);
 
 /* Hits come in bounded batches, by sequence, start, motif and strand. Windows with an unknown
- * letter are skipped. */
+ * letter are skipped. A motif too short to reach the p-value has no hits. */
 genoml_status genoml_scan(const genoml_scanner* scanner, const genoml_sequence* sequences,
                           size_t count, int threads, genoml_hit_callback callback, void* context);
 
@@ -152,7 +153,8 @@ genoml_status genoml_hmm_new(size_t states, const double* start, const double* t
                              const genoml_track* tracks, size_t track_count, genoml_hmm** hmm);
 void genoml_hmm_free(genoml_hmm* hmm);
 
-/* `values` is bins x tracks, with NaN where missing. Data of probability 0 are invalid input. */
+/* `values` is bins x tracks, with NaN where missing. Data of probability 0 are invalid input.
+ * The place for the logarithm may be NULL. */
 genoml_status genoml_hmm_viterbi(const genoml_hmm* hmm, const double* values, size_t bins,
                                  uint16_t* path, double* log_probability);
 /* `posteriors` is bins x states, or NULL for the likelihood alone. */

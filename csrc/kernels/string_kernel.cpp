@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <string>
 
 namespace genoml {
 
@@ -27,7 +28,14 @@ double StringKernel::scale_for(double self_similarity) const {
 std::vector<double> StringKernel::scales(const Text& text, const Parallel& parallel) const {
   if (!settings.normalize) return std::vector<double>(text.sequence_count(), 1);
   std::vector<double> values = self_similarities(text, parallel);
-  for (double& value : values) value = scale_for(value);
+  for (size_t at = 0; at < values.size(); ++at) {
+    try {
+      values[at] = scale_for(values[at]);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(std::string(error.what()) + " (at index " + std::to_string(at) +
+                                  ")");
+    }
+  }
   return values;
 }
 

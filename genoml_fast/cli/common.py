@@ -65,13 +65,22 @@ threads_option = click.option(
 def _connect(context: click.Context, _: click.Parameter, scheduler: str | None) -> Any:
     if scheduler is None:
         return None
+    import json
+    from pathlib import Path
+
     try:
         from distributed import Client
     except ModuleNotFoundError:
         raise click.UsageError("--scheduler needs Dask: install the extra 'dask'") from None
-    kind = "scheduler_file" if os.path.isfile(scheduler) else "address"
+    is_file = os.path.isfile(scheduler)
+    if not is_file and ":" not in scheduler:
+        raise click.UsageError(f"{scheduler} is neither a scheduler file nor a host:port")
     try:
-        client = Client(**{kind: scheduler}, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        address = json.loads(Path(scheduler).read_bytes())["address"] if is_file else scheduler
+    except (ValueError, LookupError, TypeError):
+        raise click.UsageError(f"{scheduler} is not a Dask scheduler file") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise click.UsageError(f"no Dask scheduler answers at {scheduler} ({error})") from None
     return context.with_resource(client)

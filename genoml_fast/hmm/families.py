@@ -45,7 +45,9 @@ class Emission(ABC):
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            setattr(self, field.name, np.array(getattr(self, field.name), float, ndmin=1))
+            setattr(
+                self, field.name, np.array(getattr(self, field.name), float, order="C", ndmin=1)
+            )
 
     def arrays(self) -> list[Floats]:
         return [getattr(self, field.name) for field in fields(self)]

@@ -128,7 +128,7 @@ class HMM(Parameters):
         self.log_likelihood_, self.history_ = max(scores), best.history
         self.n_iter_, self.converged_ = len(best.history), best.converged
         if self.tol is not None and not best.converged and self.n_iter_:
-            gain = self.log_likelihood_ - best.history[-1]
+            gain = max(0, self.log_likelihood_ - best.history[-1])
             warn(
                 f"stopped at the limit of {self.n_iter_} iterations, still gaining {gain:.2g} in "
                 "each; more may find a better model",

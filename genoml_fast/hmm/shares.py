@@ -70,9 +70,16 @@ class SpreadShares:
     """Runs as a `Share` does, for likelihoods and statistics."""
 
     def __init__(self, whole: Share, workers: Workers) -> None:
-        self._workers, self._kept = workers, [workers.keep(share) for share in whole.split()]
+        self._workers, self._shares = workers, list(whole.split())
+        self._kept: list[Any] = []
+        self._holders: set[str] = set()
 
     def run(self, layout: Layout, wanted: str, threads: int) -> Outcome:
+        # On a batch system, workers arrive long after the fit has begun.
+        addresses = self._workers.addresses()
+        has_room = len(self._holders.intersection(addresses)) < len(self._shares)
+        if not self._kept or (has_room and not self._holders.issuperset(addresses)):
+            self._kept, self._holders = self._workers.keep(self._shares, addresses), set(addresses)
         task = partial(Share.run, layout=layout, wanted=wanted, threads=1)
         likelihoods, results = list[Floats](), []
         for _, (own, impossible, result) in self._workers.map((0, task, (k,)) for k in self._kept):

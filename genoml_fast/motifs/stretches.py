@@ -1,4 +1,4 @@
-"""Scanning one stretch of a batch's text, here or on a worker."""
+"""Scanning one stretch of a batch's text, and the tasks that workers run for a search."""
 
 import math
 from collections.abc import Callable, Iterator

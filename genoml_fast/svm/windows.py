@@ -42,7 +42,9 @@ def recipe_for(model: SequenceModel) -> Recipe[SequenceModel]:
 
 
 def _model_of(kernel: Kernel, support: list[bytes], coefficients: Floats) -> SequenceModel:
-    return SequenceModel(kernel, _native.Text(support), coefficients)
+    model, none = SequenceModel(kernel, _native.Text(support), coefficients), np.zeros(0, np.int64)
+    model.window_sums(_native.Text([]), none, none, model.usual_length, 1)  # makes any table, once
+    return model
 
 
 def _window_sums(

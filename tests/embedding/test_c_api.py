@@ -117,6 +117,13 @@ def test_failures_are_a_status_and_a_message(rng):
             "one length",
             lambda: call("gram", degree, *c_api.sequences(["AC"]), *one, 1, out),
         ),
+        (
+            INVALID,
+            "(at index 1)",
+            lambda: c_api.new(
+                "svm_new", degree, c_api.sequences(["AC", "NN"])[0], np.ones(2), SIZE(2), REAL(), 1
+            ),
+        ),
         (INVALID, "NULL", lambda: call("svm_score", None, *one, 1, out)),
         (
             INVALID,
@@ -125,8 +132,8 @@ def test_failures_are_a_status_and_a_message(rng):
         ),
         (
             INVALID,
-            "bin 0",
-            lambda: call("hmm_viterbi", hmm, np.array([1, np.inf]), SIZE(1), out, None),
+            "bin 1:",
+            lambda: call("hmm_viterbi", hmm, np.array([1, 0, 1, np.inf, 1, 0]), SIZE(3), out, None),
         ),
         (INVALID, "1 to 1024", lambda: c_api.new("hmm_new", SIZE(0), None, None, None, SIZE(0))),
     ]:
