@@ -14,8 +14,10 @@ namespace genoml {
 
 namespace py = pybind11;
 
+constexpr int kAligned = 0x100;  // NumPy's flag, which pybind11 has no public name for
+
 template <class Item>
-using Array = py::array_t<Item, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<Item, py::array::c_style | py::array::forcecast | kAligned>;
 
 // A `Text` that keeps alive the strings it looks into.
 struct OwnedText {

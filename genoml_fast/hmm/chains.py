@@ -134,6 +134,7 @@ def as_matrix(chain: Any) -> Matrix:
                 chain = chain.astype(np.uint8 if chain.dtype == bool else float)
         except (TypeError, ValueError) as error:
             raise InputError(f"a chain must be numbers, as bins x tracks ({error})") from None
+    chain = chain if chain.flags.aligned else chain.copy()
     if chain.ndim == 1:
         return np.ascontiguousarray(chain[:, None])
     if chain.ndim != 2 or chain.shape[1] == 0:
