@@ -14,6 +14,7 @@ target_include_directories(genoml_options INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 # Without contraction, every instruction set rounds alike.
 target_compile_options(genoml_options INTERFACE
   -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno -Wall -Wextra
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>  # & avoids a branch
   $<$<BOOL:${GENOML_WERROR}>:-Werror>)
 
 add_library(genoml_core STATIC

@@ -94,7 +94,7 @@ std::vector<double> score_by_table(const WordKernel& kernel, const double* table
 std::vector<double> score_windows_by_table(const WordKernel& kernel, const double* table,
                                            const Text& text, const WindowPlaces& places,
                                            size_t width, const Parallel& parallel) {
-  const auto& [sequences, offsets] = places;
+  const std::vector<int64_t>&sequences = places.sequences, &offsets = places.offsets;
   // Runs of windows so close that sliding is the cheaper way. Centre weights do not slide.
   std::vector<size_t> runs;
   const int64_t longest_step = kernel.is_weighted() ? 0 : width * 2 / 3;

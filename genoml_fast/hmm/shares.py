@@ -61,6 +61,12 @@ class Share:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Dask's arrays look into the message that brought them, at any offset.
+        vars(self).update(
+            state, reals=[np.require(own, requirements="A") for own in state["reals"]]
+        )
+
     def __sizeof__(self) -> int:
         """By this, Dask knows to move the task rather than the data."""
         return sum(array.nbytes for array in (*self.codes, *self.reals))

@@ -184,7 +184,12 @@ class Search:
             scanner = recipe(self.both_strands or minus is not None)
             return placed, stretch.as_task(scanner, text, self.max_width - 1), ()
 
-        yield from self.workers.map(map(task_for, stretches))
+        for placed, found in self.workers.map(map(task_for, stretches)):
+            # Dask's arrays look into the message that brought them, at any offset.
+            yield (
+                placed,
+                [(end, {name: own.copy() for name, own in hits.items()}) for end, hits in found],
+            )
 
     def best_of_each(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, NDArray[np.float32]]]:
         if self.workers is None or self.priors:
