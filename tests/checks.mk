@@ -52,4 +52,4 @@ test-threads: $(READY)
 	setarch -R build/core-threads/core_test
 	$(call copy,threads,CXXFLAGS="$(THREADS)")
 	$(call pytest_in,threads,OPENBLAS_NUM_THREADS=1 setarch -R env $(call preload,tsan)) \
-		-k 'thread or ctrl_c' --ignore tests/cli $(ARGS)
+		tests/test_hardening.py tests/hmm/test_engine.py -k 'threads or ctrl_c' $(ARGS)

@@ -69,19 +69,24 @@ def random_dna(rng, count, length):
 
 
 @pytest.fixture
-def jobs(rng):
+def jobs(rng, tmp_path):
     """Each shares one object, whose tables are made on first use."""
     X, bins = random_dna(rng, 60, 200), rng.normal(size=(20_000, 2))
     scanner = gf.Scanner(plain.random_motifs(rng, [8, 12, 20]), 1e-2, n_jobs=2)
     words, vectors = SVC(GappedKmer(8, 5, 3), n_jobs=2), SVC(n_jobs=2)
     words.fit(X, np.arange(60) % 2), vectors.fit(bins[:500], np.arange(500) % 2)
     hmm = HMM(3, "gaussian", max_iter=2, tol=None, n_jobs=2).fit(bins)
+
+    def written(write):  # rather than a frame: polars does not load under ThreadSanitizer
+        write(path := tmp_path / f"{threading.get_ident()}.tsv")
+        return path.read_text()
+
     return [
         lambda: np.concatenate([scanner.count(X), scanner.best(X)]),
-        lambda: scanner.scan(X)["start"].to_list(),
+        lambda: written(lambda path: scanner.write(X, output=path)),
         lambda: WeightedDegree(5)(X, n_jobs=2) + Spectrum(4)(X, n_jobs=2),
         lambda: np.concatenate([words.explain(X).importance, words.mutagenesis(X)]),
-        lambda: words.scan(X, window=50)["score"].to_list(),
+        lambda: written(lambda path: words.write_scan(X, path, window=50)),
         lambda: vectors.decision_function(bins),
         lambda: SVC(n_jobs=2).fit(bins[:1500], np.arange(1500) % 2).dual_coef_,
         lambda: np.c_[hmm.predict_proba(bins), hmm.predict(bins)],
@@ -96,7 +101,8 @@ def test_threads_share_one_object(jobs):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_fork_after_use(jobs):
+def test_fork_after_use(jobs, example_motifs):
+    jobs.append(lambda: gf.scan(example_motifs, ["TTGCCACCAGGGGGCGCTA"])["start"].to_list())
     expected = [job() for job in jobs]
 
     def repeat():

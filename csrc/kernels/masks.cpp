@@ -37,12 +37,12 @@ std::vector<Mask> masks_of(const WordKernel& kernel) {
   std::vector<Mask> masks;
   for (size_t level = 0; level < weights.size(); ++level) {
     if (weights[level] == 0) continue;
-    std::vector<uint8_t> is_hidden(kernel.length);
+    std::vector<uint64_t> is_hidden(kernel.length);
     std::fill_n(is_hidden.rbegin(), level, 1);
     do {
       uint64_t hidden = 0, mirrored = 0;
       for (size_t at = 0; at < kernel.length; ++at) {
-        hidden |= uint64_t{is_hidden[at]} << at;
+        hidden |= is_hidden[at] << at;
         mirrored = mirrored << 1 | is_hidden[at];
       }
       if (!kernel.settings.both_strands || hidden < mirrored) {
