@@ -8,6 +8,7 @@ import json
 import os
 import re
 import time
+import tracemalloc
 import warnings
 from itertools import count
 
@@ -19,6 +20,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import genoml_fast as gf
+from genoml_fast import memory
 from genoml_fast import segmentation as seg
 from genoml_fast.errors import ConvergenceWarning, InputWarning
 from genoml_fast.hmm import HMM
@@ -403,7 +405,29 @@ def test_arrays_that_do_not_fit_are_refused(reader, name, change, cases, tmp_pat
 
 
 def test_sizes_and_segments_that_cannot_be(cases, write):
-    with pytest.raises(gf.InputError, match="a count for each bin needs"):
+    with pytest.raises(gf.InputError, match="bins needs"):
         cases["sizes"][1](write("sizes", f"chr1\t{10**14}\n"))
     with pytest.raises(gf.FormatError, match="a segment is empty"):
         seg.read_segments(write("own.bed", "chr1\t0\t0\tE1\n"))
+
+
+@pytest.mark.parametrize("blacklist", [None, [("chr1", 1000, 2000)]])
+@pytest.mark.parametrize(
+    "files", ["r.bed  reads", "r.bed r.bed reads", "r.bed  peaks", "s.bedGraph"]
+)
+@pytest.mark.parametrize("chromosomes", [1, 20])
+def test_bins_are_refused_where_their_peak_would_not_fit(
+    chromosomes, files, blacklist, write, monkeypatch
+):
+    sizes = {f"chr{at + 1}": 4 * 10**8 // chromosomes for at in range(chromosomes)}
+    write("r.bed", rows(*(f"{chrom} 5 41 r 0 +" for chrom in sizes)))
+    write("s.bedGraph", rows(*(f"{chrom} 0 300 1.5" for chrom in sizes)))
+    table = write("table.tsv", rows("sample mark file control kind", f"a x {files}"))
+    warnings.simplefilter("ignore", InputWarning)
+    tracemalloc.start()
+    seg.read_tracks(table, sizes, blacklist=blacklist)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    monkeypatch.setattr(memory, "usable_bytes", lambda: peak)
+    with pytest.raises(gf.InputError, match="reading 2,000,000 bins needs"):
+        seg.read_tracks(table, sizes, blacklist=blacklist)

@@ -15,7 +15,6 @@ from genoml_fast.io.regions import read_regions
 from genoml_fast.io.rows import MOST_TITLE_LINES, may_be_heading, parse_coordinate, read_rows
 from genoml_fast.io.tracks import BIGWIG_MAGIC, open_track
 from genoml_fast.io.two_bit import is_two_bit
-from genoml_fast.memory import check_fits
 from genoml_fast.segmentation.binarization import Counts
 from genoml_fast.segmentation.sample_table import Source
 from genoml_fast.segmentation.tracks import bins_touched, check_names, spans_by_chromosome
@@ -72,7 +71,6 @@ class Bins:
         self.counts = {chrom: own // size for chrom, own in lengths.items() if own >= size}
         if not self.counts:
             raise InputError(f"no chromosome is as long as a bin of {size}")
-        check_fits(8 * sum(self.counts.values()), "a count for each bin", "use wider bins")
         self._ends = np.cumsum(list(self.counts.values()))
         self._places = {
             chrom: (end - count, count, lengths[chrom])

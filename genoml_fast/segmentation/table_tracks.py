@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from genoml_fast.errors import InputError, some_of, warn
 from genoml_fast.io.regions import Regions
+from genoml_fast.memory import check_fits
 from genoml_fast.segmentation.binning import Bins, read_sizes
 from genoml_fast.segmentation.recipe import Binned, Recipe, Summary
 from genoml_fast.segmentation.sample_table import Entry, Source
@@ -20,6 +21,8 @@ from genoml_fast.segmentation.tracks import (
 
 _UNEQUAL_DEPTH = 3
 _MOST_EMPTY = 0.05  # of the genome
+_WORK_PER_BIN = 17  # bytes: a mask, and masked counts, controls and weights
+_WORK_PER_BIN_OF_LONGEST = 16  # bytes: what averaging a chromosome's signal needs besides
 
 
 def sizes_within(entries: Iterable[Entry]) -> dict[str, int]:
@@ -46,6 +49,7 @@ def tracks_from_table(
     if short := len(bins.lengths) - len(bins.counts):
         warn(f"skipped {short:,} sequences that are shorter than a bin")
     emissions = _families(entries, recipe)
+    _check_memory(entries, emissions, bins)
     spans = {} if blacklist is None else spans_by_chromosome(blacklist)
     masks = {
         c: bins_touched(spans[c], bins.counts[c], bins.size) for c in bins.counts.keys() & spans
@@ -92,6 +96,21 @@ def _families(entries: dict[tuple[str, str], Entry], recipe: Recipe) -> dict[str
         if (other := families.setdefault(mark, family)) != family:
             raise InputError(f"{mark} would be {family} in one sample and {other} in another")
     return dict(sorted(families.items()))
+
+
+def _check_memory(
+    entries: dict[tuple[str, str], Entry], emissions: dict[str, str], bins: Bins
+) -> None:
+    """The result and one sample's files are held at once, beside working copies."""
+    held: dict[str, dict[tuple[Source, ...], int]] = {}
+    for (sample, _), entry in entries.items():
+        sizes = {tuple(part): 1 if part[0].holds == "peaks" else 4 for part in entry if part}
+        held.setdefault(sample, {}).update(sizes)
+    kept = sum(1 / 8 if emissions[mark] == "bernoulli" else 4 for _, mark in entries)
+    per_bin = kept + max(sum(own.values()) for own in held.values()) + _WORK_PER_BIN
+    total, longest = sum(bins.counts.values()), max(bins.counts.values())
+    size = per_bin * total + _WORK_PER_BIN_OF_LONGEST * longest
+    check_fits(size, f"reading {total:,} bins", "check the sizes, or use wider bins")
 
 
 def _warn_of_empty_chromosomes(
