@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -69,3 +70,9 @@ def command(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job ignores SIGINT, and the tests of Ctrl-C would never end there."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
