@@ -65,12 +65,17 @@ def test_kernel_and_svm(beside, chromosome):
     )
 
 
-def test_hmm(beside):
-    model = plain_hmm.random_model(np.random.default_rng(0), 15, ["gaussian"] * 10)
+def sampled(family):
+    """Bins, and the arguments that the core and the C API take for them."""
+    model = plain_hmm.random_model(np.random.default_rng(0), 15, [family] * 10)
     X, _ = model.sample(1_000_000, 0)
     data = model._observe(X, None)[1]
     core = _native.HmmModel(*data._laid_out(model.distributions())), data._whole.native
-    given = c_api.hmm(model), X, SIZE(len(X))
+    return X, core, (c_api.hmm(model), X, SIZE(len(X)))
+
+
+def test_hmm(beside):
+    X, core, given = sampled("gaussian")
     beside(
         "Viterbi",
         lambda: call("hmm_viterbi", *given, np.empty(len(X), np.uint16), None),
@@ -85,11 +90,7 @@ def test_hmm(beside):
 
 def test_binary_hmm(beside):
     """The core's time includes coding the rows, as Python's does."""
-    model = plain_hmm.random_model(np.random.default_rng(0), 15, ["rare"] * 10)
-    X, _ = model.sample(1_000_000, 0)
-    data = model._observe(X, None)[1]
-    core = _native.HmmModel(*data._laid_out(model.distributions())), data._whole.native
-    given = c_api.hmm(model), X, SIZE(len(X))
+    X, core, given = sampled("rare")
     beside(
         "binary Viterbi",
         lambda: call("hmm_viterbi", *given, np.empty(len(X), np.uint16), None),

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,7 +23,11 @@ _TWO_NUMBERS = re.compile(r"(^|[\s,;:])\d+[\s,;-]+\d+($|[\s,;])")
 
 def read_rows(path: FilePath) -> Iterator[tuple[int, list[str]]]:
     """Numbered rows that are not empty."""
-    for number, line in read_lines(path):
+    return _split_lines(read_lines(path))
+
+
+def _split_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
+    for number, line in lines:
         if any(fields := split_row(line)):
             yield number, fields
 
@@ -36,9 +40,7 @@ class Block(NamedTuple):
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """As `read_rows`."""
-        for number, line in enumerate(plain_spaces(self.text).split("\n"), self.first_number):
-            if any(fields := split_row(line)):
-                yield number, fields
+        return _split_lines(enumerate(plain_spaces(self.text).split("\n"), self.first_number))
 
     def columns(self) -> list[list[str]]:
         """None at all, unless the lines have equally many tabs and nothing to tidy or skip."""
