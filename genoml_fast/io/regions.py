@@ -1,9 +1,11 @@
 """Regions of a genome, from BED, narrowPeak or a table."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress, repeat
+from functools import cached_property
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -43,10 +45,18 @@ class Regions:
     chroms: list[str]
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
-    names: list[str]
+    given_names: list[str]  # empty or a dot where there is none
     minus: NDArray[np.bool_]
     origin: str = "regions"
     clip: bool = False
+
+    @cached_property
+    def names(self) -> list[str]:
+        """As given, or else the place."""
+        rows = zip(
+            self.given_names, self.chroms, self.starts.tolist(), self.ends.tolist(), strict=True
+        )
+        return [f"{c}:{start}-{end}" if name in (".", "") else name for name, c, start, end in rows]
 
     def __len__(self) -> int:
         return len(self.chroms)
@@ -55,9 +65,9 @@ class Regions:
         return f"<Regions: {len(self)} from {self.origin}>"
 
     def take(self, chosen: NDArray[np.bool_]) -> "Regions":
-        chroms, names = (list(compress(own, chosen)) for own in (self.chroms, self.names))
+        chroms, names = (list(compress(own, chosen)) for own in (self.chroms, self.given_names))
         arrays = {name: getattr(self, name)[chosen] for name in ("starts", "ends", "minus")}
-        return replace(self, chroms=chroms, names=names, **arrays)
+        return replace(self, chroms=chroms, given_names=names, **arrays)
 
     def merged(self) -> "Regions":
         """What the regions cover, sorted within each chromosome, without names or strands."""
@@ -105,7 +115,8 @@ def read_regions(regions: RegionsLike, *, clip: bool = False) -> Regions:
         rows = _complete_rows(regions, block.rows(), width)
         parts.append(plain or _parsed(header, rows, origin, "line", clip))
     chroms, names = (
-        [text for part in parts for text in getattr(part, name)] for name in ("chroms", "names")
+        list(chain.from_iterable(getattr(part, name) for part in parts))
+        for name in ("chroms", "given_names")
     )
     starts, ends, minus = (
         np.concatenate([getattr(part, name) for part in parts])
@@ -120,16 +131,11 @@ def _plain_regions(columns: list[list[str]], width: int) -> Regions | None:
         return None
     chroms, firsts, lasts, *rest = columns
     numbers, strands = firsts + lasts, rest[2] if len(rest) > 2 else ["."] * len(chroms)
-    is_plain = "".join(numbers).isdecimal() and all(numbers) and max(map(len, numbers)) <= 15
+    is_plain = "".join(numbers).encode().isdigit() and all(numbers) and max(map(len, numbers)) <= 15
     if not is_plain or not {*strands} <= {"+", "-", "."}:
         return None
-    starts, ends = np.fromiter(map(int, numbers), np.int64).reshape(2, -1)
-    given = zip(
-        rest[0] if rest else repeat(""), chroms, starts.tolist(), ends.tolist(), strict=False
-    )
-    names = [
-        f"{chrom}:{start}-{end}" if name in (".", "") else name for name, chrom, start, end in given
-    ]
+    starts, ends = np.fromstring(" ".join(numbers), np.int64, sep=" ").reshape(2, -1)
+    chroms, names = list(map(sys.intern, chroms)), rest[0] if rest else [""] * len(chroms)
     minus = np.frombuffer("".join(strands).encode(), "S1") == b"-"
     return Regions(chroms, starts, ends, names, minus) if (starts <= ends).all() else None
 
@@ -145,11 +151,10 @@ def _parsed(header: "_Header | None", rows: _Rows, origin: str, unit: str, clip:
                 raise ValueError(f"expected the strand as +, - or ., but found {quoted(strand)}")
         except ValueError as error:
             raise InputError(f"{origin}, {unit} {number}: {error}") from None
-        has_name = len(fields) > 3 and fields[3] not in (".", "")
         chroms.append(chrom)
         starts.append(start)
         ends.append(end)
-        names.append(fields[3] if has_name else f"{chrom}:{start}-{end}")
+        names.append(fields[3] if len(fields) > 3 else "")
         minus.append(strand in _MINUS)
     bounds = np.array([starts, ends], np.int64)
     return Regions(chroms, bounds[0], bounds[1], names, np.array(minus, bool), origin, clip)

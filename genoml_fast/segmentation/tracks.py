@@ -207,10 +207,10 @@ def _blocks(chain: Chain, marks: list[str]) -> Iterator[Matrix]:
 
 
 def rows_by_chromosome(regions: Regions) -> dict[str, NDArray[np.intp]]:
-    rows: dict[str, list[int]] = {}
-    for row, chrom in enumerate(regions.chroms):
-        rows.setdefault(chrom, []).append(row)
-    return {chrom: np.array(own) for chrom, own in rows.items()}
+    ranks = {chrom: rank for rank, chrom in enumerate(dict.fromkeys(regions.chroms))}
+    codes = np.fromiter(map(ranks.__getitem__, regions.chroms), np.min_scalar_type(len(ranks)))
+    rows = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return dict(zip(ranks, rows, strict=False))
 
 
 def spans_by_chromosome(regions: Regions) -> dict[str, NDArray[np.int64]]:
