@@ -1,0 +1,19 @@
+"""Clustering methods that scikit-learn and SciPy lack, and stabilised discriminant analysis."""
+
+from genoml_fast.clustering.bagged import BaggedClustering
+from genoml_fast.clustering.discriminant import StabilizedLDA
+from genoml_fast.clustering.divisive import DIANA
+from genoml_fast.clustering.fuzzy import FANNY, CShell, FuzzyCMeans
+from genoml_fast.clustering.kernel_kmeans import KernelKMeans
+from genoml_fast.clustering.medoids import CLARA
+
+__all__ = [
+    "CLARA",
+    "DIANA",
+    "FANNY",
+    "BaggedClustering",
+    "CShell",
+    "FuzzyCMeans",
+    "KernelKMeans",
+    "StabilizedLDA",
+]
