@@ -6,6 +6,7 @@ the few clusters run along whole rows.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from genoml_fast.clustering.distances import DistanceClusterer, between
 from genoml_fast.errors import InputError, check_choice, check_number, warn
 
 _TINY = np.finfo(float).tiny
+_MOST_NEWTON_FEATURES = 50  # its cost grows with their cube
 
 
 class _Solution(NamedTuple):
@@ -59,16 +61,25 @@ class _Fuzzy(Clusterer):
         check_number("m", self.m, 1, 100, above=True)
         check_number("tol", self.tol, 0)
         self._check_counts("max_iter")
-        memberships, iterations, converged = self._memberships(costs_of(clusters)), 0, False
-        while iterations < self.max_iter and not converged:
-            weights = memberships**self.m + _TINY  # a cluster may have lost every sample
-            weights /= weights.sum(axis=1, keepdims=True)
-            clusters = improve(clusters, weights)
+
+        def assign(clusters: Floats) -> tuple[Floats, Floats, float]:
             costs = costs_of(clusters)
-            previous, memberships = memberships, self._memberships(costs)
-            previous -= memberships
-            iterations, converged = iterations + 1, max(previous.max(), -previous.min()) <= self.tol
-        objective = float(np.vdot(memberships**self.m, costs))
+            memberships = self._memberships(costs)
+            weights = memberships**self.m + _TINY  # a cluster may have lost every sample
+            objective = float(np.vdot(weights, costs))
+            return memberships, weights / weights.sum(axis=1, keepdims=True), objective
+
+        memberships, weights, objective = assign(clusters)
+        iterations, converged, rounding = 0, False, 1e-14 * objective
+        while iterations < self.max_iter and not converged:
+            clusters, before, objective_before = improve(clusters, weights), memberships, objective
+            memberships, weights, objective = assign(clusters)
+            iterations += 1
+            # Memberships near 0 and 1 stand still while a shell is yet on its way.
+            converged = (
+                abs(objective - objective_before) <= self.tol * abs(objective) + rounding
+                and abs(memberships - before).max() <= self.tol
+            )
         return _Solution(objective, memberships, clusters, iterations, converged)
 
     def _keep(self, solution: _Solution) -> None:
@@ -111,7 +122,8 @@ class _Centered(_Fuzzy):
 class FuzzyCMeans(_Centered):
     """Fuzzy c-means: the cost is the squared distance to a centre. A greater `m` is fuzzier.
 
-    `init` may give the first centres. The fit ends when no membership changes by more than `tol`.
+    `init` may give the first centres. `tol` bounds the last change in each membership and,
+    relatively, in the objective.
     """
 
     def __init__(
@@ -175,15 +187,11 @@ class CShell(_Centered):
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._samples(X)
         self._check_counts("n_init")
+        # A shell that flattens without end would have every cost rounded to 0.
+        better = partial(_better_shell, X, 1e3 * np.ptp(X, axis=0).max())
 
         def improve(shells: Floats, weights: Floats) -> Floats:
-            # With each sample's direction from the centre held, the best centre is the mean of
-            # the samples drawn in by one radius. That step cannot raise the objective.
-            centers, distances = shells[:, :-1], cdist(shells[:, :-1], X)
-            radii = (weights * distances).sum(axis=1, keepdims=True)
-            inward = weights * radii / np.where(distances > 0, distances, np.inf)
-            centers = (weights - inward) @ X + inward.sum(axis=1, keepdims=True) * centers
-            return np.hstack([centers, radii])
+            return np.array(list(map(better, shells, weights)))
 
         def costs_of(shells: Floats) -> Floats:
             return _shell_costs(shells[:, :-1], shells[:, -1], X)
@@ -246,6 +254,29 @@ class FANNY(_Fuzzy, DistanceClusterer):
 
         self._keep(self._solve(distances[seeds], lambda costs: costs, improve))
         return self
+
+
+def _better_shell(X: Floats, greatest_radius: float, shell: Floats, weights: Floats) -> Floats:
+    """The better of two steps from a centre and radius.
+
+    With each sample's direction from the centre held, the best centre is the mean of the samples
+    drawn in by one radius. That step never does harm, but crawls where the samples cover only an
+    arc. Gauss and Newton's step is quick there, but may overshoot.
+    """
+    center = shell[:-1]
+    distances = cdist(center[None], X)[0]
+    directions = (X - center) / np.where(distances > 0, distances, np.inf)[:, None]
+    radius, mean_direction = weights @ distances, weights @ directions
+    steps = [weights @ X - radius * mean_direction]
+    if X.shape[1] <= _MOST_NEWTON_FEATURES and shell[-1] > 0:
+        slopes = directions - mean_direction
+        weighted = slopes.T * weights
+        steps.append(center + np.linalg.lstsq(weighted @ slopes, weighted @ distances)[0])
+    distances = cdist(steps, X)
+    radii = distances @ weights
+    costs = (distances - radii[:, None]) ** 2 @ weights
+    best = np.where(radii <= greatest_radius, costs, np.inf).argmin()
+    return np.append(steps[best], radii[best])
 
 
 def _shell_costs(centers: Floats, radii: Floats, X: Floats) -> Floats:

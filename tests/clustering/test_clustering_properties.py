@@ -169,6 +169,19 @@ def test_shells_are_found_nested_crossing_and_apart(other, init, rings):
     assert_allclose(model.cluster_centers_[order], centers, atol=0.05)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_shells_are_found_from_quarter_circles(count):
+    angles, shifts = np.linspace(0, np.pi / 2, 60), 4 * (np.arange(60) % count)
+    model = CShell(count).fit(np.column_stack([np.cos(angles) + shifts, np.sin(angles)]))
+    assert_allclose(model.radii_, 1, 1e-6)
+
+
+def test_a_shell_on_a_straight_line_keeps_its_distance_from_other_samples(rings):
+    line = np.column_stack([np.linspace(-4, 4, 40), np.full(40, 4)])
+    model = CShell().fit(np.vstack([rings(40, radii=(1, 1))[0], line]))
+    assert adjusted_rand_score(np.arange(80) // 40, model.labels_) == 1
+
+
 def test_a_kernel_is_kmeans_on_its_features(rng):
     X = rng.normal(size=(80, 3))
     model = KernelKMeans(4, kernel="poly", degree=2, gamma=1, coef0=0).fit(X)
