@@ -11,7 +11,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).parent.resolve()
-MODULES = ["_native", "_bam", "_fasta", "_intervals", "_overlaps"]
+MODULES = ["_native", "_bam", "_expression", "_fasta", "_intervals", "_numbers", "_overlaps"]
 CMAKE = os.path.join(cmake.CMAKE_BIN_DIR, "cmake")
 
 

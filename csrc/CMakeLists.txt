@@ -51,6 +51,7 @@ add_library(genoml_core STATIC
   motifs/scanner.cpp
   motifs/seeds.cpp
   motifs/word_index.cpp
+  preprocessing/donors.cpp
   sequences/alphabet.cpp
   sequences/block.cpp
   sequences/shuffle.cpp
@@ -74,6 +75,7 @@ function(genoml_add_instruction_set name)
     kernels/vector_kernels.cpp
     kernels/walsh_kernels.cpp
     motifs/motif_kernels.cpp
+    preprocessing/donor_kernels.cpp
     sequences/sequence_kernels.cpp
     svm/smo_kernels.cpp)
   target_link_libraries(genoml_${name} PRIVATE genoml_options)

@@ -1,8 +1,12 @@
+from . import clustering as clustering
 from . import errors as errors
+from . import evaluation as evaluation
+from . import expression as expression
 from . import hmm as hmm
 from . import kernels as kernels
 from . import motifs as motifs
 from . import plot as plot
+from . import preprocessing as preprocessing
 from . import segmentation as segmentation
 from . import sequences as sequences
 from . import svm as svm

@@ -324,3 +324,9 @@ def forward_backward(
 def viterbi(
     model: HmmModel, observations: Observations, least_lengths: Sequence[int], threads: int, /
 ) -> _HmmResult: ...
+
+class Donors:
+    def __init__(self, values: ArrayLike, /) -> None: ...
+    def find(
+        self, queries: ArrayLike, k: int, threads: int, /
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

@@ -7,10 +7,11 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_native NO_EXTRAS
-  hmm.cpp io.cpp kernels.cpp module.cpp motifs.cpp sequences.cpp svm.cpp word_models.cpp)
+  hmm.cpp io.cpp kernels.cpp module.cpp motifs.cpp preprocessing.cpp sequences.cpp svm.cpp
+  word_models.cpp)
 target_link_libraries(_native PRIVATE genoml_core)
 
-foreach(name bam fasta intervals overlaps)
+foreach(name bam expression fasta intervals numbers overlaps)
   add_custom_command(
     OUTPUT ${name}.cpp
     COMMAND Python::Interpreter -m cython --cplus -3 --module-name genoml_fast._${name}

@@ -22,6 +22,7 @@ PYBIND11_MODULE(_native, module) {
   bind_motifs(module);
   bind_kernels(module);
   bind_hmm(module);
+  bind_preprocessing(module);
   bind_svm(module);
   bind_word_models(module);
 }

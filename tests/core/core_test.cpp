@@ -14,6 +14,7 @@
 #include "kernels/worths.h"
 #include "motifs/best.h"
 #include "motifs/scanner.h"
+#include "preprocessing/donors.h"
 #include "svm/attribution.h"
 #include "svm/mutagenesis.h"
 #include "svm/smo.h"
@@ -259,6 +260,17 @@ Numbers hmms(const Parallel& parallel) {
   return all;
 }
 
+Numbers donors(const Parallel& parallel) {
+  const size_t count = 200, width = 21, k = 3;
+  Numbers rows = uniform(count * width, 0, 1);
+  for (size_t at = 0; at < rows.size(); at += 10) rows[at] = NAN;
+  Numbers values(rows.size() / 10 * k), distances = values;
+  Donors(rows.data(), count, width)
+      .find(rows.data(), count, k, &values[0], &distances[0], parallel);
+  values.insert(values.end(), distances.begin(), distances.end());
+  return values;
+}
+
 struct Case {
   std::string name;
   Numbers (*run)(const Parallel&);
@@ -270,11 +282,9 @@ struct Case {
 
 int main() {
   using namespace genoml;
-  const Case cases[] = {{"motifs", motifs, 0},
-                        {"words", words, 0},
-                        {"positions", positions, 1e-12},
-                        {"solver", solver, 1e-3},
-                        {"hmms", hmms, 1e-8}};
+  const Case cases[] = {
+      {"motifs", motifs, 0},    {"words", words, 0},  {"positions", positions, 1e-12},
+      {"solver", solver, 1e-3}, {"hmms", hmms, 1e-8}, {"donors", donors, 1e-12}};
   for (const Case& own : cases) {
     Numbers baseline;
     for (InstructionSet set : supported_instruction_sets()) {

@@ -1,0 +1,8 @@
+"""Steps before learning: imputation, indicators of what is missing, and sphering.
+
+Names load on first use, because the estimators bring in scikit-learn. `__init__.pyi` lists them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
