@@ -5,6 +5,7 @@ its output is a square. The times are listed at the end.
 """
 
 import shutil
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +13,10 @@ import plain
 import plain_hmm
 import polars as pl
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import genoml_fast as gf
+from genoml_fast import evaluation, expression, preprocessing
 from genoml_fast import segmentation as seg
 from genoml_fast.hmm import HMM
 from genoml_fast.kernels import GappedKmer, LocalAlignment, Mismatch, Spectrum, WeightedDegree
@@ -90,6 +93,29 @@ class Inputs:
             self.write(f"{n}.tsv", f"a\tm\t{n}\n") for n in ("reads.bed", "signal.bedGraph")
         )
         self.write("sizes", "".join(f"{name}\t{size}\n" for name, size in self.sizes.items()))
+        self.add_study()
+
+    def add_study(self):
+        """Usually 100 samples of 10,000 genes. The tenfold one has more samples."""
+        size = max(24, self.count(100)), min(10_000, self.count(10_000))
+        self.labels = np.arange(size[0]) % 2
+        X = self.rng.uniform(3, 12, size[1]) + self.rng.normal(size=size)
+        X[:, :20] += self.labels[:, None]
+        self.study = expression.Expression(
+            X.round(4),
+            range(size[0]),
+            [f"g{at}" for at in range(size[1])],
+            {"y": list(map(str, self.labels))},
+        )
+        self.study.write(self.folder / "matrix.tsv")
+        self.study.samples.write_csv(self.folder / "samples.csv")
+        self.gappy = replace(
+            self.study, X=np.where(self.rng.random(size) < 0.03, np.nan, self.study.X)
+        )
+        self.gappy.write(self.folder / "gaps.tsv")
+        expression.classify(self.study, "y", n_genes=20, cv=2).signature.save(
+            self.folder / "signature"
+        )
 
     def count(self, usual):
         return round(usual * self.scale)
@@ -177,6 +203,18 @@ JOBS = {
     "write_report": lambda i: seg.write_report(
         "out.html", i.states, i.annotation, features="own.gtf"
     ),
+    "read_expression": lambda i: expression.read_expression("matrix.tsv", "samples.csv"),
+    "moderated_t": lambda i: expression.moderated_t(i.study, "y"),
+    "moderated_t, gaps": lambda i: expression.moderated_t(i.gappy, "y"),
+    "ShrunkenCentroids": lambda i: expression.ShrunkenCentroids().fit(i.study, i.labels),
+    "LVQ, square": lambda i: expression.LVQ().fit(i.study.X[:, :500], i.labels),
+    "classify_distributions": lambda i: expression.classify_distributions(i.study),
+    "KNNImputer, square": lambda i: preprocessing.KNNImputer(n_jobs=1).fit_transform(i.gappy),
+    "Sphering": lambda i: preprocessing.Sphering().fit_transform(i.vectors),
+    "compare": lambda i: (
+        evaluation.compare(GaussianNB(), i.vectors, i.y, importance=True, n_jobs=1).metrics
+    ),
+    "split": lambda i: evaluation.split(i.y, groups=np.arange(len(i.y)) // 2),
     **dict.fromkeys(
         [
             "scan motifs.meme genome.fa -t1 -o out.tsv",
@@ -194,6 +232,10 @@ JOBS = {
             "segment binarize reads.bed.tsv --sizes sizes -t1 -o results",
             "segment train binary -s 8 --max-iter 30 -t1 -o results",
             "segment annotate states binary --posteriors -t1 -o results",
+            "expression test matrix.tsv samples.csv y -o out.tsv",
+            "expression classify matrix.tsv samples.csv y -t1 -o results",
+            "expression predict signature matrix.tsv -o out.tsv",
+            "expression impute gaps.tsv -t1 -o out.tsv",
         ]
     ),
 }
@@ -217,7 +259,9 @@ def test_width(name, inputs, seconds, command, widths, monkeypatch):
     label = (
         name
         if JOBS[name]
-        else " ".join(["genoml-fast", *name.split()[: 1 + name.startswith(("svm", "segment"))]])
+        else " ".join(
+            ["genoml-fast", *name.split()[: 1 + name.startswith(("svm", "segment", "expression"))]]
+        )
     )
     widths.append(
         (

@@ -22,4 +22,8 @@ def load(path: FilePath) -> Any:
             from genoml_fast.segmentation.model import StateModel
 
             return StateModel.from_saved(saved)
+        if saved.kind == "signature":
+            from genoml_fast.expression.signature import Signature
+
+            return Signature.from_saved(saved)
         raise format_error(path, f"this version opens no model of the kind {saved.kind!r}")

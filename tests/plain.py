@@ -160,3 +160,17 @@ def two_bit(sequences):
         records += struct.pack("<I", len(sequence)) + blocks([c in "Nn" for c in sequence])
         records += blocks([c.islower() for c in sequence]) + bytes(4) + quads.astype("u1").tobytes()
     return struct.pack("<4I", 0x1A412743, 0, len(sequences), 0) + index + records
+
+
+class ByRank:
+    """A splitter that R can repeat: a sample's fold is its rank in its class, modulo the folds."""
+
+    def __init__(self, count):
+        self.count = count
+
+    def get_n_splits(self, X=None, y=None, groups=None):
+        return self.count
+
+    def split(self, X, y, groups=None):
+        folds = np.tril(np.equal.outer(y, y), -1).sum(axis=1) % self.count
+        return ((np.flatnonzero(folds != n), np.flatnonzero(folds == n)) for n in range(self.count))

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from plain import fasta
 
+from genoml_fast.expression import Expression
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
@@ -33,3 +35,36 @@ def test_psfm_against_svm():
     _, first, *_, last = (line.split("\t")[1:] for line in run("psfm_against_svm.py", "5"))
     for few, many in zip(first, last, strict=True):
         assert float(few.split()[0]) < 0.85 < float(many.split()[0])
+
+
+def test_all_lab(data):
+    lines = run(
+        "all_lab.py",
+        *(data / f"expression/all_{own}.tsv.gz" for own in ("expression", "phenotype")),
+    )
+    found = [line.split("\t")[1] for line in lines if "\t" in line]
+    assert found[1:4] == ["1636_g_at", "[[12, 0], [4, 13]]", "[[35, 2], [5, 37]]"]
+    assert found[6] == "[[34, 3], [6, 36]]"
+    assert float(found[7]) < 0.55 < float(found[4])
+
+
+def test_enhancer_skew():
+    rows = [
+        list(map(float, line.split("\t")[2:])) for line in run("enhancer_skew.py", "500000")[2:]
+    ]
+    _, enriched, *corrected = rows
+    for sensitivity, precision in corrected:
+        assert 0.6 < sensitivity < enriched[0]
+        assert precision > enriched[1] + 0.15
+
+
+def test_parzen_outliers(rng, tmp_path):
+    X = rng.normal(size=(60, 200))
+    X[17] += 3
+    Expression(X, range(60), range(200)).write(tmp_path / "matrix.tsv")
+    width, first, *others = (
+        line.split("\t")[1] for line in run("parzen_outliers.py", tmp_path / "matrix.tsv")
+    )
+    assert 0.1 < float(width) < 3
+    assert first == "17"
+    assert len(others) < 3

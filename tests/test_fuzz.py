@@ -11,6 +11,7 @@ import time
 import tracemalloc
 import warnings
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import plain
@@ -20,7 +21,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import genoml_fast as gf
-from genoml_fast import memory
+from genoml_fast import expression, memory
 from genoml_fast import segmentation as seg
 from genoml_fast.errors import ConvergenceWarning, InputWarning
 from genoml_fast.hmm import HMM
@@ -189,6 +190,10 @@ def cases(tmp_path_factory):
         + "</motifs></STREME>"
     )
     vectors = rng.normal(size=(6, 3)) * (rng.random((6, 3)) < 0.6)
+    matrix = file("matrix.csv", 'gene,about,a,b\ng,"x, y",1.5,NA\nh,z,-2e-3,7\ni,z,3,4\n')
+    samples = file("samples.csv", "sample,age,kind\nb,7,u\na,9,v\n")
+    study = expression.Expression(rng.normal(8, 1, (3, 10)), "abc", [f"g{at}" for at in range(10)])
+    signatures = Path(__file__).parent / "expression/released"
 
     return {
         "meme": (file("a.meme", lambda path: gf.write_motifs(motifs, path)), scan),
@@ -326,6 +331,32 @@ def cases(tmp_path_factory):
             ),
             lambda path: HMM(2, "gaussian", max_iter=4, tol=None).fit(bins, checkpoint=path),
         ),
+        "matrix": (matrix, lambda path: expression.read_expression(path, samples)),
+        "gct": (
+            file("a.gct", rows("#1.3", "1 2 1 1", "id x a b", "k na u v", "g 7 1,5 -2e3")),
+            expression.read_expression,
+        ),
+        "geo": (
+            file(
+                "geo.txt",
+                rows(
+                    "!Series_title t",
+                    '!Sample_characteristics_ch1 "k:u" "k:v"',
+                    "!series_matrix_table_begin",
+                    "ID_REF a b",
+                    "g 1 null",
+                    "!series_matrix_table_end",
+                ),
+            ),
+            expression.read_expression,
+        ),
+        "samples": (samples, lambda path: expression.read_expression(matrix, path).samples),
+        "gmt": (file("a.gmt", rows("A url g h", "B url h")), expression.read_gene_lists),
+        "signature": (signatures / "svm.npz", lambda path: gf.load(path).predict(study)),
+        "signature of neighbours": (
+            signatures / "knn.npz",
+            lambda path: gf.load(path).predict(study),
+        ),
     }
 
 
@@ -361,6 +392,13 @@ READERS = [
     "hmm model",
     "states model",
     "checkpoint",
+    "matrix",
+    "gct",
+    "geo",
+    "samples",
+    "gmt",
+    "signature",
+    "signature of neighbours",
 ]
 
 

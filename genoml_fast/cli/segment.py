@@ -117,8 +117,8 @@ def segment() -> None:
 def binarize(gzip: bool, **given: Any) -> str | None:
     """Turn the reads, peaks or signal of INPUT into ChromHMM's binary files."""
     folder = _folder(given)
+    from genoml_fast.io.table_writer import write_tsv
     from genoml_fast.segmentation.binary_files import write_binary
-    from genoml_fast.segmentation.results import write_tsv
 
     with status_bar() as status:
         tracks = _read(given, status)

@@ -65,3 +65,7 @@ def write_table(
     with open_output(path) as file, layout.writer(file, settings, threads) as write:
         write_behind(write, in_slices(), threads)
     return rows
+
+
+def write_tsv(columns: Columns, path: FilePath) -> None:
+    write_table([columns], path, TABLE_FORMATS["tsv"], {}, 1)

@@ -11,11 +11,11 @@ import numpy as np
 
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Columns
-from genoml_fast.io.files import FilePath, open_output
+from genoml_fast.io.files import FilePath
+from genoml_fast.io.html import heat_map, plain_table, write_html
 from genoml_fast.io.regions import Regions, RegionsLike
 from genoml_fast.segmentation import enrichment
 from genoml_fast.segmentation.annotation import Annotation, jaccard
-from genoml_fast.segmentation.html_tables import STYLE, heat_map, plain_table
 from genoml_fast.segmentation.model import StateModel, levels_of
 from genoml_fast.segmentation.selection import Selection
 from genoml_fast.segmentation.tracks import Tracks
@@ -91,16 +91,8 @@ def write_page(
     tracks: Tracks | None,
     selection: Selection | None,
 ) -> None:
-    title = f"{len(model.names)} chromatin states"
-    parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title><style>{STYLE}</style><h1>{title}</h1>",
-        *_Page(model, annotation).sections(enrichments, tracks, selection),
-        "</html>\n",
-    ]
-    with open_output(path) as file:
-        file.write("\n".join(parts).encode())
+    sections = _Page(model, annotation).sections(enrichments, tracks, selection)
+    write_html(path, f"{len(model.names)} chromatin states", sections)
 
 
 class _Page:

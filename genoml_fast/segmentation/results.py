@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from genoml_fast.io.columns import Column, Columns, text_column
-from genoml_fast.io.files import FilePath
+from genoml_fast.io.columns import Column, text_column
 from genoml_fast.io.regions import Regions
-from genoml_fast.io.table_writer import TABLE_FORMATS, write_table
+from genoml_fast.io.table_writer import TABLE_FORMATS, write_table, write_tsv
 from genoml_fast.segmentation.annotation import Annotation
 from genoml_fast.segmentation.binary_files import file_names
 from genoml_fast.segmentation.model import StateModel
@@ -17,10 +16,6 @@ from genoml_fast.segmentation.selection import Selection
 from genoml_fast.segmentation.tracks import Tracks
 
 MOST_COMPARED = 20  # samples whose every pair is in the table of changes; with more, the first's
-
-
-def write_tsv(columns: Columns, path: FilePath) -> None:
-    write_table([columns], path, TABLE_FORMATS["tsv"], {}, 1)
 
 
 def write_model_files(folder: Path, model: StateModel) -> None:

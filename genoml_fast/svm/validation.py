@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from genoml_fast.errors import InputError, check_number
+from genoml_fast.folds import make_folds
 from genoml_fast.io.columns import Column, Columns, text_column, to_frame
 from genoml_fast.svm import training
 from genoml_fast.svm.estimators import SVC
-from genoml_fast.svm.examples import Rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -56,7 +54,7 @@ def validation_columns(
     classes, labels = model._labels(y, weights)
     if len(classes) != 2:
         raise InputError(f"AUROC and AUPRC need two classes, and there are {len(classes)}")
-    folds = _folds(cv, labels, groups, model.random_state)
+    folds = make_folds(cv, labels, groups, model.random_state)
     for name, fold in folds.items():
         for part, rows in zip(("training", "test"), fold, strict=True):
             if len(np.unique(labels[rows][weights[rows] > 0])) < 2:
@@ -89,38 +87,3 @@ def validation_columns(
         "auroc": Column(auroc),
         "auprc": Column(auprc),
     }
-
-
-def _folds(cv: Any, labels: Rows, groups: Any, random_state: Any) -> dict[str, tuple[Rows, Rows]]:
-    everyone = np.arange(len(labels))
-    if groups is not None and np.shape(groups) != labels.shape:
-        raise InputError(f"there are {len(groups)} groups for {len(labels)} examples")
-    if isinstance(cv, Integral):
-        most = min(np.bincount(labels)) if groups is None else len(np.unique(groups))
-        unit = "examples in the smaller class" if groups is None else "groups"
-        if not 2 <= int(cv) <= most:
-            raise InputError(
-                f"{cv} folds cannot be made: two are the least, and there are {most} {unit}"
-            )
-        splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-        cv = splitter(cv, shuffle=True, random_state=random_state)
-    if hasattr(cv, "get_n_splits"):
-        cv = cv.split(everyone, labels, groups)
-    given = list(cv)
-    if given and not isinstance(given[0], tuple | list):
-        if len(given) != len(labels):
-            raise InputError(f"there are {len(given)} folds given for {len(labels)} examples")
-        names, own = np.unique(given, return_inverse=True)
-        folds = {
-            str(name): (everyone[own != n], everyone[own == n]) for n, name in enumerate(names)
-        }
-    else:
-        folds = {str(n): (everyone[train], everyone[test]) for n, (train, test) in enumerate(given)}
-    if not folds:
-        raise InputError("cv gives no folds")
-    for name, (train, test) in folds.items():
-        kept_apart = everyone if groups is None else np.asarray(groups)
-        if (shared := np.intersect1d(kept_apart[train], kept_apart[test])).size:
-            what = "example" if groups is None else "group"
-            raise InputError(f"fold {name} both trains and tests on the {what} {shared[0]}")
-    return folds

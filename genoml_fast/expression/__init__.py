@@ -1,0 +1,8 @@
+"""From an expression matrix to differential genes and a tested classifier.
+
+Names load on first use, because the estimators bring in scikit-learn. `__init__.pyi` lists them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

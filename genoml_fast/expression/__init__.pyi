@@ -1,0 +1,12 @@
+from .centroids import ShrunkenCentroids as ShrunkenCentroids
+from .classification import Classification as Classification
+from .classification import classify as classify
+from .dataset import Expression as Expression
+from .differential import moderated_t as moderated_t
+from .distributions import classify_distributions as classify_distributions
+from .gene_lists import read_gene_lists as read_gene_lists
+from .lvq import LVQ as LVQ
+from .reading import read_expression as read_expression
+from .selectors import GeneFilter as GeneFilter
+from .selectors import SelectModeratedT as SelectModeratedT
+from .signature import Signature as Signature

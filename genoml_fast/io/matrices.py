@@ -1,0 +1,287 @@
+"""Matrices of numbers with named rows and columns, as R, Python or a spreadsheet saved them."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast._numbers import split_numbers
+from genoml_fast.errors import quoted
+from genoml_fast.io.files import FilePath, format_error, name_of
+from genoml_fast.io.rows import MISSING, MOST_TITLE_LINES
+from genoml_fast.memory import check_fits
+
+Lines = Iterator[tuple[int, str]]
+
+GAPS = {*MISSING, "", "#n/a", "<na>", "-", "?"}
+
+_SAMPLED_ROWS = 200
+_VALUES_PER_BLOCK = 1 << 20
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_BLANK = re.compile(r'[\s,;"]*')
+_OPEN_QUOTE = re.compile(r'(^|[\t,;])"([^"]|"")*+$')
+_ID_HEADING = re.compile(
+    r"^$|gene|probe|sample|name|symbol|entrez|unnamed|(\b|_)id(\b|_)", re.IGNORECASE
+)
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+# Columns of featureCounts, cBioPortal and GCT that describe a gene, though they may be numbers.
+_NOT_VALUES = (
+    "chr",
+    "start",
+    "end",
+    "length",
+    "strand",
+    "entrez_gene_id",
+    "entrezid",
+    "description",
+)
+
+
+class Matrix(NamedTuple):
+    values: NDArray[np.float64]
+    rows: list[str]
+    columns: list[str]
+    corner: str  # what the header calls the rows
+    row_notes: dict[str, list[str]]  # the columns of text
+    column_notes: dict[str, list[str]]
+
+
+class Table:
+    """The separator and header of delimited lines, below any titles; and the lines that follow."""
+
+    def __init__(self, path: FilePath, lines: Lines) -> None:
+        self.path = path
+        filled = (line for line in _records(lines) if not _BLANK.fullmatch(line[1]))
+        leading = list(islice(filled, MOST_TITLE_LINES + _SAMPLED_ROWS))
+        if leading and leading[0][1].lower().startswith("sep="):
+            del leading[0]
+        if len(leading) < 2:
+            raise format_error(path, "expected a header and at least one row below it")
+        self.separator = _separator([text for _, text in leading[-max(2, len(leading) // 2) :]])
+        rows = [self.split(*line) for line in leading]
+        usual = rows[-max(2, len(rows) // 2) :]
+        width = Counter(map(len, reversed(usual))).most_common(1)[0][0]
+        used = max(_used(row) for row in rows if len(row) <= width)
+        first = next(
+            (at for at, row in enumerate(rows) if _may_be_header(row, rows[at + 1 :], used)),
+            len(rows),
+        )
+        if width == 2 == len(rows[0]) + 1 and leading[0][1][0] == leading[1][1][0] == '"':
+            first = first if self.separator in ",;" else 0  # one column, by R's write.table
+        if first >= min(MOST_TITLE_LINES, len(rows) - 1):
+            raise format_error(
+                path, "expected a header with a name for each column, and rows below it"
+            )
+        self.header_line, header = leading[first][0], rows[first]
+        # R leaves out the cell above the names of the rows.
+        self.header = (["", *header] if len(header) == width - 1 else header)[
+            : max(used, _used(header))
+        ]
+        self.header[0] = self.header[0].lstrip("# ")
+        self.leading_rows = [row for row in rows[first + 1 :] if not _is_comment(row)]
+        self.lines: Lines = chain(leading[first + 1 :], filled)
+
+    def split(self, number: int, line: str) -> list[str]:
+        is_spaced = self.separator == " "
+        if '"' not in line:
+            return line.split() if is_spaced else list(map(str.strip, line.split(self.separator)))
+        try:
+            reader = csv.reader([line.strip(" ")], delimiter=self.separator, skipinitialspace=True)
+            return list(map(str.strip, next(reader)))
+        except csv.Error as error:
+            raise format_error(self.path, str(error), number) from None
+
+    def cells(self, number: int, line: str) -> list[str] | None:
+        """One for each column, or None for a comment."""
+        cells, width = self.split(number, line), len(self.header)
+        if _is_comment(cells):
+            return None
+        if len(cells) < width or any(cells[width:]):
+            problem = (
+                f"the header has {width} columns, but the row of {quoted(cells[0])} has "
+                f"{len(cells)}"
+            )
+            raise format_error(self.path, problem, number)
+        return cells[:width]
+
+
+def _records(lines: Lines) -> Lines:
+    """A spreadsheet's cell may hold line breaks, inside quotes."""
+    for number, line in lines:
+        joined = [(number, line)]
+        is_open = line.count('"') % 2 and _OPEN_QUOTE.search(line) and line[0] != "#"
+        while is_open and len(joined) < MOST_TITLE_LINES and (more := next(lines, None)):
+            joined.append(more)
+            is_open = not more[1].count('"') % 2
+        yield from joined if is_open else [(number, " ".join(text for _, text in joined))]
+
+
+def _separator(lines: list[str]) -> str:
+    plain = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    return next(
+        (mark for mark in "\t;,|" if 2 * sum(mark in own for own in plain) > len(plain)), " "
+    )
+
+
+def _used(row: Sequence[str]) -> int:
+    return next((len(row) - at for at, cell in enumerate(reversed(row)) if cell), 0)
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    return row[0].startswith("#") and (row[0][1:2] in " #" or not any(row[1:]))
+
+
+def _may_be_header(row: list[str], below: list[list[str]], width: int) -> bool:
+    if below and 2 * len(below[0]) <= width:
+        return False
+    if len(row) < width and len(below) > 1 and _heads(below[0], below[1]):
+        return False
+    named = sum(map(bool, row))
+    return len(row) >= width - 1 and (2 * named > width or (width == 2 and _used(row) == 2))
+
+
+def _heads(row: list[str], below: list[str]) -> bool:
+    """Whether it has words wherever the row below has numbers."""
+    above = [cell for cell, own in zip(row, below, strict=False) if _NUMBER.fullmatch(own)]
+    return bool(above) and not any(
+        _NUMBER.fullmatch(cell) or cell.lower() in GAPS for cell in above
+    )
+
+
+def read_matrix(path: FilePath, lines: Lines, text_columns: int = 1, text_rows: int = 0) -> Matrix:
+    """The first `text_columns` and `text_rows` are notes, as is any column that is mostly words."""
+    table = Table(path, lines)
+    header, sampled = table.header, table.leading_rows[text_rows:]
+    columns = [[row[at] for row in sampled if at < len(row)] for at in range(len(header))]
+    is_text = np.array(
+        [
+            name.lower() in _NOT_VALUES or _is_words(own)
+            for name, own in zip(header, columns, strict=True)
+        ]
+    )
+    naming = [at for at in np.flatnonzero(is_text) if _ID_HEADING.search(header[at])]
+    is_named_later = (
+        naming and not is_text[0] and text_columns == 1 and not _ID_HEADING.search(header[0])
+    )
+    is_text[:text_columns] = not is_named_later
+    key = int(is_text[: naming[0]].sum()) if is_named_later else 0
+    if is_text.all():
+        raise format_error(
+            path, "expected a matrix of numbers, but found only text; are the files swapped?"
+        )
+    names = np.array(header, object)
+    if "" in names[~is_text]:
+        raise format_error(
+            path, f"column {np.argmax((names == '') & ~is_text) + 1} has no name", table.header_line
+        )
+    if _is_measured(names[~is_text].tolist()):
+        raise format_error(path, "expected a header of names, but found numbers", table.header_line)
+    notes = (table.cells(*line) or header for line in islice(table.lines, text_rows))
+    column_notes = {cells[0]: list(compress(cells, ~is_text)) for cells in notes}
+    values, texts = _Body(table, is_text).read()
+    titles = names[is_text].tolist()
+    corner, rows, others = titles.pop(key), texts.pop(key), texts
+    # pandas and R write the numbers of the rows before their names, unless told otherwise.
+    if (
+        others
+        and corner in ("", "Unnamed: 0")
+        and all(map(str.isdecimal, rows))
+        and len({*others[0]}) * 2 > len(rows)
+        and rows[0] in "01"
+    ):
+        corner, rows = titles.pop(0), others.pop(0)
+    return Matrix(
+        values,
+        rows,
+        names[~is_text].tolist(),
+        corner,
+        dict(zip(titles, others, strict=True)),
+        column_notes,
+    )
+
+
+def _is_words(cells: list[str]) -> bool:
+    known = [cell for cell in cells if cell.lower() not in GAPS]
+    if not known or all(map(_NUMBER.fullmatch, known[:3])):
+        return False
+    return 2 * sum(
+        bool(_NUMBER.fullmatch(re.sub(r"[-\u2212,.' %]|(?i:inf)", "", cell) or "0"))
+        for cell in known
+    ) < len(known)
+
+
+def _is_measured(names: list[str]) -> bool:
+    """Whole numbers may be ids, but fractions in every column are a row of data."""
+    return all(map(_NUMBER.fullmatch, names)) and 2 * sum(
+        not own.isdecimal() for own in names
+    ) > len(names)
+
+
+class _Body:
+    def __init__(self, table: Table, is_text: NDArray[np.bool_]) -> None:
+        self._table, self._is_text = table, is_text
+        self._names = list(compress(table.header, ~is_text))
+        self._comma: tuple[int, str] | None = None  # the first number that has one
+        self._has_decimal_comma = self._has_point = False
+
+    def read(self) -> tuple[NDArray[np.float64], list[list[str]]]:
+        table, blocks, texts = self._table, list[NDArray[np.float64]](), list[list[str]]()
+        size, separator = max(1, _VALUES_PER_BLOCK // len(self._names)), ord(table.separator)
+        is_text = self._is_text.view(np.uint8)
+        for number, line in table.lines:
+            if len(texts) == size * len(blocks):
+                check_fits(
+                    32 * len(texts) * len(self._names),
+                    f"reading {name_of(table.path)}",
+                    "keep fewer genes",
+                )
+                blocks.append(np.empty((size, len(self._names))))
+            numbers = blocks[-1][len(texts) % size]
+            own = (
+                None
+                if line[0] == "#"
+                else split_numbers(line.encode(), separator, is_text, numbers)
+            )
+            if own is None:
+                own = self._tidied(number, line, numbers)
+            elif not self._has_point:
+                self._has_point = line.count(".") > "".join(own).count(".")
+            if own is not None:
+                if not own[0] and not (len(own) > 1 and own[1]):
+                    raise format_error(table.path, "the row has no name", number)
+                texts.append(own)
+        if not texts:
+            raise format_error(table.path, "expected rows of numbers below the header")
+        if self._comma and (self._has_point or not self._has_decimal_comma):
+            problem = f"the comma in {quoted(self._comma[1])} may mark decimals or thousands"
+            raise format_error(
+                table.path, f"{problem}; save the numbers as in 1234.5", self._comma[0]
+            )
+        blocks[-1] = blocks[-1][: len(texts) - size * (len(blocks) - 1)]
+        return np.concatenate(blocks), [list(own) for own in zip(*texts, strict=True)]
+
+    def _tidied(self, number: int, line: str, numbers: NDArray[np.float64]) -> list[str] | None:
+        if (cells := self._table.cells(number, line)) is None:
+            return None
+        for at, cell in enumerate(compress(cells, ~self._is_text)):
+            cell = cell.replace("\u2212", "-")
+            if cell.lower() in GAPS:
+                numbers[at] = np.nan
+                continue
+            if not _NUMBER.fullmatch(cell) or not math.isfinite(
+                value := float(cell.replace(",", "."))
+            ):
+                problem = f"expected a finite number, as in 1234.5, under {quoted(self._names[at])}"
+                raise format_error(self._table.path, f"{problem}, but found {quoted(cell)}", number)
+            numbers[at] = value
+            self._has_point |= "." in cell
+            if "," in cell:
+                self._comma = self._comma or (number, cell)
+                self._has_decimal_comma |= not _THOUSANDS.fullmatch(cell)
+        return list(compress(cells, self._is_text))

@@ -1,0 +1,81 @@
+"""Class labels as users pass them."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genoml_fast.errors import InputError, quoted, some_of
+
+
+def as_targets(y: Any, X: Any, count: int, role: str = "y") -> NDArray[Any]:
+    """One known value for each of the `count` rows of X; by name, if both have pandas's index."""
+    if isinstance(y, str) or y is None:
+        raise InputError(f"{role} must have a value for each sample, not be {y!r}")
+    values = np.asarray(aligned(y, X, role))
+    if values.shape != (count,):
+        raise InputError(
+            f"{role} has the shape {values.shape}, but X has {count} samples as its rows"
+        )
+    is_known = np.isfinite(values) if values.dtype.kind == "f" else np.ones(count, bool)
+    if values.dtype == object:
+        is_known = np.array(
+            [isinstance(own, str | Real | np.bool_) and own == own for own in values]
+        )
+        values = np.array(values.tolist())
+    if not is_known.all():
+        raise InputError(
+            f"{role} is missing in the rows {named(np.flatnonzero(~is_known))}; leave them out"
+        )
+    return values
+
+
+def aligned(y: Any, X: Any, role: str) -> Any:
+    """A pandas series or frame in the order of X's samples, if both have names."""
+    if not hasattr(y, "loc") or not hasattr(X, "columns") or not hasattr(X, "index"):
+        return y
+    names, own = list(X.index), list(y.index)
+    if names == own or not names or not own:
+        return y
+    if isinstance(names[0], str) and isinstance(own[0], str):
+        if not y.index.is_unique:
+            raise InputError(f"the index of {role} repeats {named(y.index[y.index.duplicated()])}")
+        if absent := [name for name in names if name not in y.index]:
+            raise InputError(f"the index of {role} lacks the samples {named(absent)}")
+        return y.loc[names]
+    # Numbers in an index may be ids, or left over from sorting.
+    names, own = ([str(name).lstrip("0") for name in listed] for listed in (names, own))
+    if names != own and set(names) == set(own):
+        raise InputError(
+            f"the index of {role} has X's samples in another order; reorder it, or pass its "
+            "values to match by position"
+        )
+    return y
+
+
+def classes_of(
+    y: NDArray[Any], least: int = 1, why: str = ""
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Two or more classes, each of `least` samples, and each sample's index among them."""
+    classes, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if len(classes) < 2:
+        raise InputError(f"two classes are needed, but there is one class: {named(classes)}")
+    if (small := counts < least).any():
+        sizes = [
+            f"{quoted(str(name))} has {size}"
+            for name, size in zip(classes[small], counts[small], strict=True)
+        ]
+        raise InputError(f"each class needs {least} samples{why}, but {some_of(sizes, 5)}")
+    return classes, labels
+
+
+def class_index(classes: NDArray[Any], name: Any, role: str) -> int:
+    if name not in (listed := classes.tolist()):
+        raise InputError(f"the {role} class {name!r} is not one of {named(classes)}")
+    return int(listed.index(name))
+
+
+def named(items: Any, most: int = 5) -> str:
+    """The first few of some names, for a message."""
+    return some_of([quoted(str(item)) for item in list(items)[: most + 1]], most)
