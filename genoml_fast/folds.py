@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import model_selection
 
+from genoml_fast.arrays import Rows
 from genoml_fast.errors import InputError
 from genoml_fast.memory import check_fits
 
-Rows = NDArray[np.intp]
 Folds = dict[str, tuple[Rows, Rows]]
 """Training and test rows, by the fold's name."""
 
@@ -45,6 +45,12 @@ def make_folds(cv: Any, labels: Rows, groups: Any, random_state: Any) -> Folds:
             what = "example" if groups is None else "group"
             raise InputError(f"fold {name} both trains and tests on the {what} {shared[0]}")
     return folds
+
+
+def usual_folds(wanted: int, labels: Rows, groups: Any) -> int:
+    """Fewer than `wanted` if folds would lack a class, which biases their pooled scores."""
+    units = np.arange(len(labels)) if groups is None else np.asarray(groups)
+    return max(2, min(wanted, *(len(np.unique(units[labels == own])) for own in np.unique(labels))))
 
 
 def most_folds(labels: Rows, groups: Any) -> int:

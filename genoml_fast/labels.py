@@ -1,4 +1,4 @@
-"""Class labels as users pass them."""
+"""Labels as users pass them, matched to X by name where both have names."""
 
 from numbers import Real
 from typing import Any
@@ -8,16 +8,23 @@ from numpy.typing import NDArray
 
 from genoml_fast.errors import InputError, quoted, some_of
 
+NOT_NUMBERS = "X must be numbers, samples x features; read_expression takes AnnData and named rows"
 
-def as_targets(y: Any, X: Any, count: int, role: str = "y") -> NDArray[Any]:
-    """One known value for each of the `count` rows of X; by name, if both have pandas's index."""
+
+def as_targets(
+    y: Any, X: Any, count: int, role: str = "y", as_numbers: bool = False
+) -> NDArray[Any]:
+    """One known value for each of the `count` rows of X. For an `Expression`, y may be a column."""
+    if isinstance(y, str) and hasattr(X, "labels"):
+        y = X.numbers(y) if as_numbers else X.labels(y)
     if isinstance(y, str) or y is None:
         raise InputError(f"{role} must have a value for each sample, not be {y!r}")
     values = np.asarray(aligned(y, X, role))
-    if values.shape != (count,):
+    if values.shape not in ((count,), (count, 1)):
         raise InputError(
             f"{role} has the shape {values.shape}, but X has {count} samples as its rows"
         )
+    values = values.reshape(count)
     is_known = np.isfinite(values) if values.dtype.kind == "f" else np.ones(count, bool)
     if values.dtype == object:
         is_known = np.array(
@@ -25,10 +32,23 @@ def as_targets(y: Any, X: Any, count: int, role: str = "y") -> NDArray[Any]:
         )
         values = np.array(values.tolist())
     if not is_known.all():
+        names = np.asarray(X.index if feature_names(X) and hasattr(X, "index") else range(count))
         raise InputError(
-            f"{role} is missing in the rows {named(np.flatnonzero(~is_known))}; leave them out"
+            f"{role} is missing for the samples {named(names[~is_known])}; leave them out"
         )
     return values
+
+
+def feature_names(X: Any) -> list[str] | None:
+    return list(map(str, X.columns)) if hasattr(X, "columns") else None
+
+
+def check_columns(trained_on: list[str] | None, X: Any) -> None:
+    if trained_on is not None and (own := feature_names(X)) not in (None, trained_on):
+        raise InputError(
+            f"X must have the features of training in their order, {named(trained_on, 3)}, not "
+            f"{named(own, 3)}; see Expression.take_genes"
+        )
 
 
 def aligned(y: Any, X: Any, role: str) -> Any:

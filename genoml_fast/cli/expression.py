@@ -20,6 +20,7 @@ from genoml_fast.cli.common import (
     together,
     verbose_option,
 )
+from genoml_fast.errors import warn
 
 if TYPE_CHECKING:
     from genoml_fast.expression.dataset import Expression
@@ -49,15 +50,23 @@ _samples_in_option = click.option(
     type=click.Choice(["rows", "columns"], case_sensitive=False),
     help="Where MATRIX has its samples.  [default: worked out from the names]",
 )
+_where_option = click.option(
+    "--where",
+    multiple=True,
+    callback=_conditions,
+    metavar="COLUMN=A,B",
+    help="Only samples with one of these values, in which * is a wildcard; repeatable.",
+)
 _study_options = together(
     click.argument("matrix"),
     click.argument("rest", nargs=-1, metavar="[SAMPLES] COLUMN"),
+    _where_option,
     click.option(
-        "--where",
+        "--merge",
         multiple=True,
         callback=_conditions,
-        metavar="COLUMN=A,B",
-        help="Only samples with one of these values; repeatable.",
+        metavar="NEW=A,B",
+        help="Join these classes of COLUMN, as in 'B=B*'; repeatable.",
     ),
     click.option("--genes", metavar="FILE", help="Only the genes of this list or GMT file."),
     click.option(
@@ -65,6 +74,11 @@ _study_options = together(
         type=click.Choice(["auto", "none", "log", "cpm"], case_sensitive=False),
         default="auto",
         help="log2 of values or of counts per million.  [default: as the values suggest]",
+    ),
+    click.option(
+        "--min-level",
+        type=float,
+        help="Only genes above this, after the transform, in a quarter of the samples.",
     ),
     _samples_in_option,
     flag("--drop-unmatched", "Leave out samples that only one file has, instead of failing."),
@@ -94,11 +108,25 @@ def _read_study(output: str, options: dict[str, Any]) -> tuple[Expression, str, 
 
     genes = listed and [gene for own in read_gene_lists(listed).values() for gene in own]
     reading = {name: options.pop(name) for name in ("samples_in", "drop_unmatched")}
-    data = read_expression(matrix, *rest[:-1], **reading)
-    for column, text in options.pop("where"):
-        is_one_value = text in data.cells(column)
-        data = data.where(column, [text] if is_one_value else map(str.strip, text.split(",")))
+    data = _chosen(read_expression(matrix, *rest[:-1], **reading), options.pop("where"))
+    if merges := options.pop("merge"):
+        data = data.merged(rest[-1], {new: _values(data, rest[-1], old) for new, old in merges})
     return data, rest[-1], genes
+
+
+def _chosen(data: Expression, conditions: list[list[str]]) -> Expression:
+    for column, text in conditions:
+        data = data.where(column, _values(data, column, text))
+    return data
+
+
+def _values(data: Expression, column: str, text: str) -> list[str]:
+    """A value may itself have a comma."""
+    return (
+        [text]
+        if "," not in text or text in data.with_known([column]).cells(column)
+        else text.split(",")
+    )
 
 
 def _write(columns: Columns, output: str, format: str, settings: dict[str, Any]) -> int:
@@ -127,24 +155,22 @@ def _write(columns: Columns, output: str, format: str, settings: dict[str, Any])
     metavar="COLUMN",
     help="Adjust for a batch, patient or other category; repeatable.",
 )
-@click.option(
-    "--min-level",
-    type=float,
-    help="Only genes above this, after the transform, in a quarter of the samples.",
-)
 @output_options(*TABLES)
 def test(
     output: str, format: str | None, transform: str, min_level: float | None, **options: Any
 ) -> str | None:
     """Test each gene for a difference by COLUMN, with limma's moderated t. The best come first."""
     data, column, genes = _read_study(output, options)
-    from genoml_fast.expression.dataset import TRANSFORMS, is_expressed
-    from genoml_fast.expression.differential import differential_columns, posed
+    from genoml_fast.expression.differential import design_for, differential_columns
+    from genoml_fast.expression.scales import TRANSFORMS, is_expressed, usual_transform
     from genoml_fast.io.columns import take_rows
 
     format = table_format(output, format)
-    transform = data.usual_transform() if transform == "auto" else transform
-    data, design = posed(data.transformed(transform), column, **options)
+    if transform == "auto" and (transform := usual_transform(data.X)) != "none":
+        warn(
+            f"the values are not logarithms, so {TRANSFORMS[transform]} is tested; see --transform"
+        )
+    data, design = design_for(data.transformed(transform), column, **options)
     data = data.take_genes(genes) if genes else data
     if min_level is not None:
         data = data.take_genes(is_expressed(data.X, min_level))
@@ -181,6 +207,9 @@ def test(
 @click.option(
     "--cv", callback=_folds, metavar="N|loo|bootstrap", help="The outer folds.  [default: 10]"
 )
+@click.option(
+    "--most-variable", type=click.IntRange(1), metavar="N", help="Only these genes of each fold."
+)
 @click.option("--repeats", type=click.IntRange(1), help="Of the folds, or bootstrap draws.")
 @click.option(
     "--groups", metavar="COLUMN", help="Samples that share it, such as a patient, stay in one fold."
@@ -197,7 +226,9 @@ def test(
     "--seed", "random_state", type=click.IntRange(0), default=0, help="For the folds.  [default: 0]"
 )
 @threads_option
-def classify(output: str, **options: Any) -> str | None:
+def classify(
+    output: str, min_level: float | None, most_variable: int | None, **options: Any
+) -> str | None:
     """Learn to predict COLUMN, with genes and settings chosen inside the folds that test it.
 
     FOLDER gets model.npz, genes.tsv, metrics.tsv, predictions.tsv and report.html.
@@ -206,9 +237,12 @@ def classify(output: str, **options: Any) -> str | None:
     if Path(output).is_file() or output == "-":
         raise click.UsageError(f"{output}: the output must be a folder")
     from genoml_fast.expression import classification
-    from genoml_fast.expression.dataset import TRANSFORMS
+    from genoml_fast.expression.scales import TRANSFORMS
+    from genoml_fast.expression.selectors import GeneFilter
 
     classification.results_in(output)
+    if min_level is not None or most_variable:
+        options["gene_filter"] = GeneFilter(level=min_level, most_variable=most_variable)
     with status_bar() as status:
         result = classification.classify(
             data,
@@ -228,16 +262,28 @@ def classify(output: str, **options: Any) -> str | None:
 @expression.command()
 @click.argument("model")
 @click.argument("matrix")
+@click.argument("samples", required=False)
+@_where_option
+@click.option("--truth", metavar="COLUMN", help="Add the known classes, and count the right calls.")
 @_samples_in_option
 @output_options(*TABLES)
 @verbose_option
 def predict(
-    model: str, matrix: str, samples_in: str | None, output: str, format: str | None
+    model: str,
+    matrix: str,
+    samples: str | None,
+    where: list[list[str]],
+    truth: str | None,
+    samples_in: str | None,
+    output: str,
+    format: str | None,
 ) -> str | None:
     """Classify the samples of MATRIX with the MODEL, or the folder, that classify wrote."""
     model = str(Path(model, "model.npz")) if Path(model).is_dir() else model
-    prepare(output, [model, matrix])
+    prepare(output, [model, matrix, samples])
+    from genoml_fast.expression.reading import read_expression
     from genoml_fast.expression.signature import Signature
+    from genoml_fast.io.columns import text_column
     from genoml_fast.io.files import format_error
     from genoml_fast.model_files import reading_model
 
@@ -249,7 +295,16 @@ def predict(
             )
         signature = Signature.from_saved(saved)
     settings = {"genes": len(signature.genes), "method": signature.method}
-    rows = _write(signature.prediction_columns(matrix, samples_in), output, format, settings)
+    data = read_expression(matrix, samples, samples_in=samples_in, expected_genes=signature.genes)
+    columns = signature.prediction_columns(data := _chosen(data, where))
+    if truth:
+        known, called = data.cells(truth), columns["predicted"].values
+        right = sum(own == signature.classes[at] for own, at in zip(known, called, strict=True))
+        columns["truth"], settings["right"] = (
+            text_column(known),
+            f"{right} of {sum(map(bool, known))}",
+        )
+    rows = _write(columns, output, format, settings)
     return closing_line(rows, "samples", output, settings)
 
 

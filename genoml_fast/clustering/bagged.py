@@ -6,14 +6,8 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.cluster.vq import kmeans, vq
 
-from genoml_fast.clustering.base import (
-    Clusterer,
-    Floats,
-    Indices,
-    batches,
-    check_square_fits,
-    warn_if_fewer,
-)
+from genoml_fast.arrays import Floats, Rows
+from genoml_fast.clustering.base import Clusterer, batches, check_square_fits, warn_if_fewer
 from genoml_fast.clustering.divisive import cut
 from genoml_fast.errors import InputError, check_choice
 
@@ -72,11 +66,11 @@ class BaggedClustering(Clusterer):
         warn_if_fewer(self.labels_, self.n_clusters)
         return self
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Any) -> Rows:
         """The cluster of the nearest base centre."""
         return self._assign(self._numbers(X))
 
-    def _assign(self, X: Floats) -> Indices:
+    def _assign(self, X: Floats) -> Rows:
         centers = self.base_centers_ - self._mean
         nearest = [vq(X[rows] - self._mean, centers)[0] for rows in batches(len(X), len(centers))]
         return np.asarray(self.base_labels_[np.concatenate(nearest)])

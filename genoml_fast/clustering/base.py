@@ -6,17 +6,14 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_number, warn
 from genoml_fast.memory import check_fits
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 CELLS_AT_ONCE = 2**22
 
@@ -101,8 +98,8 @@ def batches(n_rows: int, n_columns: int) -> Iterator[slice]:
 
 
 def spread_seeds(
-    costs_from: Callable[[Indices], Floats], n_samples: int, count: int, random: np.random.Generator
-) -> Indices:
+    costs_from: Callable[[Rows], Floats], n_samples: int, count: int, random: np.random.Generator
+) -> Rows:
     """Greedy k-means++. `costs_from` gives a row of costs, none negative, for each given sample."""
     seeds = random.integers(n_samples, size=1)
     nearest = costs_from(seeds)[0]
@@ -122,6 +119,6 @@ def warn_stopped_early(max_iter: int) -> None:
     )
 
 
-def warn_if_fewer(labels: Indices, n_clusters: int) -> None:
+def warn_if_fewer(labels: Rows, n_clusters: int) -> None:
     if (found := np.count_nonzero(np.bincount(labels))) < n_clusters:
         warn(f"only {found} of the {n_clusters} clusters hold a sample; lower n_clusters")

@@ -14,8 +14,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 
-from genoml_fast.clustering.base import Estimator, Floats, Indices, input_errors
+from genoml_fast.arrays import Floats, Rows
+from genoml_fast.clustering.base import Estimator, input_errors
 from genoml_fast.errors import InputError, check_number
+from genoml_fast.labels import classes_of
 
 
 class StabilizedLDA(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -36,9 +38,7 @@ class StabilizedLDA(ClassifierMixin, Estimator):  # type: ignore[misc]
         with input_errors():
             X, y = check_X_y(X, y, estimator=self)
             check_classification_targets(y)
-        self.classes_, labels = np.unique(np.asarray(y), return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("a classifier needs two classes, but there is one class")
+        self.classes_, labels = classes_of(np.asarray(y))
         priors = self._priors(labels)
         if not (varies := np.ptp(X, axis=0) > 0).any():
             raise InputError("every feature is constant")
@@ -82,7 +82,7 @@ class StabilizedLDA(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _logits(self, X: Any) -> Floats:
         return np.asarray(self._numbers(X) @ self.coef_.T + self.intercept_)
 
-    def _priors(self, labels: Indices) -> Floats:
+    def _priors(self, labels: Rows) -> Floats:
         if self.priors is None:
             return np.bincount(labels) / len(labels)
         with input_errors():
@@ -96,7 +96,7 @@ class StabilizedLDA(ClassifierMixin, Estimator):  # type: ignore[misc]
         return priors
 
 
-def _discriminants(scores: Floats, labels: Indices) -> tuple[Floats, Floats]:
+def _discriminants(scores: Floats, labels: Rows) -> tuple[Floats, Floats]:
     """Each class's weights and offset, from the unbiased covariance within the classes.
 
     scikit-learn's divisor of that covariance depends on its solver and version.

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from genoml_fast.clustering.base import Clusterer, Floats, check_square_fits, check_symmetric
+from genoml_fast.arrays import Floats
+from genoml_fast.clustering.base import Clusterer, check_square_fits, check_symmetric
 from genoml_fast.errors import InputError, check_choice
 
 # SciPy's metrics that depend on a pair alone, and so mean the same in every subsample.

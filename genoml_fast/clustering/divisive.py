@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster
 
-from genoml_fast.clustering.base import Floats, Indices
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.clustering.distances import DistanceClusterer
 
 
@@ -32,7 +32,7 @@ class DIANA(DistanceClusterer):
         return self
 
 
-def cut(tree: Floats, n_clusters: int) -> Indices:
+def cut(tree: Floats, n_clusters: int) -> Rows:
     """The labels of a linkage matrix's leaves, numbered in order of appearance."""
     ranked = tree.copy()
     ranked[:, 2] = np.arange(1, len(tree) + 1)  # tied heights would give too few clusters
@@ -71,9 +71,7 @@ def divide(distances: Floats) -> Floats:
     return tree[order]
 
 
-def _splinter(
-    distances: Floats, members: Indices, sums: Floats
-) -> tuple[NDArray[np.bool_], Floats]:
+def _splinter(distances: Floats, members: Rows, sums: Floats) -> tuple[NDArray[np.bool_], Floats]:
     """Which members leave, and each member's summed distance to those."""
     size, mover = len(members), sums.argmax()
     sums, to_splinter = sums.copy(), np.zeros(size)

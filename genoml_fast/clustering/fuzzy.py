@@ -14,10 +14,9 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.utils import check_array
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.clustering.base import (
     Clusterer,
-    Floats,
-    Indices,
     input_errors,
     spread_seeds,
     warn_if_fewer,
@@ -103,7 +102,7 @@ class _Centered(_Fuzzy):
         """The memberships of new samples."""
         return self._memberships(self._costs(self._numbers(X))).T
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Any) -> Rows:
         return np.asarray(self.predict_proba(X).argmax(axis=1))
 
     def _costs(self, X: Floats) -> Floats:

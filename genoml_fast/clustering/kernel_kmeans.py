@@ -14,10 +14,9 @@ from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils.validation import check_is_fitted
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.clustering.base import (
     Clusterer,
-    Floats,
-    Indices,
     batches,
     check_square_fits,
     check_symmetric,
@@ -33,7 +32,7 @@ from genoml_fast.sequences.source import read_sequences
 
 class _Solution(NamedTuple):
     inertia: float
-    labels: Indices
+    labels: Rows
     norms: Floats
     """The squared length of each cluster's mean, which is infinite for an empty cluster."""
     iterations: int
@@ -96,7 +95,7 @@ class KernelKMeans(Clusterer):
         warn_if_fewer(self.labels_, self.n_clusters)
         return self
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Any) -> Rows:
         """The nearest cluster. A precomputed X has a column for each training sample."""
         check_is_fitted(self, "labels_")
         members = self.labels_[:, None] == np.arange(len(self._norms))
@@ -143,7 +142,7 @@ class KernelKMeans(Clusterer):
     def _solve(self, gram: Floats, random: np.random.Generator) -> _Solution:
         diagonal, clusters = gram.diagonal().copy(), np.arange(self.n_clusters)[:, None]
 
-        def costs_from(rows: Indices) -> Floats:
+        def costs_from(rows: Rows) -> Floats:
             return np.asarray(np.maximum(diagonal[rows, None] - 2 * gram[rows] + diagonal, 0))
 
         nearest = costs_from(spread_seeds(costs_from, len(gram), self.n_clusters, random)).argmin(0)

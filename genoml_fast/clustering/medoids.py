@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from genoml_fast.clustering.base import Clusterer, Floats, Indices, check_square_fits, warn_if_fewer
+from genoml_fast.arrays import Floats, Rows
+from genoml_fast.clustering.base import Clusterer, check_square_fits, warn_if_fewer
 from genoml_fast.clustering.distances import among, between
 from genoml_fast.errors import check_number
 
@@ -52,13 +53,13 @@ class CLARA(Clusterer):
         warn_if_fewer(self.labels_, self.n_clusters)
         return self
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Any) -> Rows:
         """The nearest medoid."""
         X = self._numbers(X)
         return np.asarray(between(self.cluster_centers_, X, self.metric).argmin(axis=0))
 
 
-def pam(distances: Floats, count: int) -> Indices:
+def pam(distances: Floats, count: int) -> Rows:
     """Greedy medoids, then the best swap of one for another sample until none helps."""
     medoids, nearest = np.empty(count, np.intp), np.full(len(distances), np.inf)
     for chosen in range(count):

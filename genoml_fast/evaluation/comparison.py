@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice
 from genoml_fast.evaluation.held_out import HeldOut
 from genoml_fast.evaluation.metrics import LOWER_IS_BETTER, Scoreboard, ratio
-from genoml_fast.evaluation.predictions import Floats, Predicted
+from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.folds import Folds
 from genoml_fast.io.columns import (
     Column,

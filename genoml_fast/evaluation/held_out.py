@@ -8,10 +8,10 @@ from itertools import product
 
 import numpy as np
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.evaluation.metrics import Question, Scoreboard
-from genoml_fast.evaluation.predictions import Floats, Predicted
+from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.evaluation.samples import Samples
-from genoml_fast.folds import Rows
 
 _MOST_DRAWS, _LEAST_DRAWS = 2000, 200
 _WEIGHTS_IN_ALL, _WEIGHTS_AT_ONCE = 20_000_000, 1 << 18
@@ -42,14 +42,14 @@ class HeldOut:
         """The measures under the Bayesian bootstrap of the samples, or of their groups."""
         rng, units = np.random.default_rng(seed), self.samples.units[self.rows]
         board, priors = self._with_prior()
+        unit_size = self.weights.sum() / len(np.unique(units))
         count = np.clip(_WEIGHTS_IN_ALL // len(units), _LEAST_DRAWS, _MOST_DRAWS)
         step, parts = max(1, _WEIGHTS_AT_ONCE // len(units)), []
         for begin in range(0, count, step):
             size = min(step, count - begin)
             weights = rng.standard_exponential((size, units.max() + 1))[:, units] * self.weights
-            parts.append(
-                board.values(np.hstack([weights, rng.gamma(priors, size=(size, len(priors)))]))
-            )
+            extra = rng.gamma(priors, size=(size, len(priors))) * unit_size
+            parts.append(board.values(np.hstack([weights, extra])))
         return self._with_632_plus(
             {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ from scipy.sparse import issparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError
-from genoml_fast.evaluation.predictions import Floats, Predicted
+from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.evaluation.samples import Samples
-from genoml_fast.folds import Rows
+from genoml_fast.evaluation.skew import Subsampled
 
 SCRAMBLES = 5
 _VALUES_AT_ONCE = 1 << 22
@@ -30,6 +32,10 @@ class Selection(NamedTuple):
 
     @staticmethod
     def of(model: Any, width: int) -> Selection:
+        if isinstance(model, Subsampled):  # which corrects the probabilities of what it holds
+            inner, outer = Selection.of(model.estimator_, width), copy(model)
+            outer.estimator_, outer._features = inner.rest, None
+            return inner._replace(rest=outer)
         steps = _steps(model)
         passed, cut = np.arange(width), 0
         for depth, step in enumerate(steps[:-1]):

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_number
-from genoml_fast.evaluation.predictions import Floats, Predicted
+from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.evaluation.samples import Samples
-from genoml_fast.folds import Rows
 from genoml_fast.labels import class_index, named
 
 LOWER_IS_BETTER = ("brier", "rmse", "rmse_632plus", "nrmse_range", "nrmse_sd", "cv_rmse")
@@ -66,6 +66,15 @@ class Question:
         if positive is None:
             positive = classes[likely_positive(classes, samples.truth)]
         return Question(len(classes), class_index(classes, positive, "positive"), ranks, **settings)
+
+    def defaults(self, samples: Samples) -> dict[str, Any]:
+        """What the estimators inside must agree on."""
+        if self.class_count != 2:
+            return {}
+        return {
+            "positive": np.asarray(samples.classes)[self.positive].item(),
+            "prevalence": self.prevalence,
+        }
 
     def __post_init__(self) -> None:
         check_number("top", self.top, 1, whole=True)

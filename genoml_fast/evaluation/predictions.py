@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
-
-Floats = NDArray[np.float64]
 
 
 class Predicted(NamedTuple):

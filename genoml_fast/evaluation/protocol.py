@@ -13,16 +13,19 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.evaluation.comparison import Comparison, Record
 from genoml_fast.evaluation.held_out import HeldOut
 from genoml_fast.evaluation.importance import Selection
 from genoml_fast.evaluation.metrics import Question
-from genoml_fast.evaluation.predictions import Floats, Predicted
+from genoml_fast.evaluation.nesting import group_arguments, is_thread_safe, with_defaults
+from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.evaluation.samples import Samples
 from genoml_fast.evaluation.search import Search, describe
-from genoml_fast.evaluation.tasks import Result, side_by_side, with_threads
-from genoml_fast.folds import Folds, Rows
+from genoml_fast.evaluation.tasks import Result, side_by_side
+from genoml_fast.folds import Folds
+from genoml_fast.labels import aligned
 from genoml_fast.parallel import thread_count
 
 USUAL_FOLDS = 10
@@ -67,9 +70,12 @@ def compare(
         samples, positive, order, top=top, precision=precision, prevalence=prevalence
     )
     protocol = _Protocol(
-        list(cv) if isinstance(cv, Iterator) else cv, repeats, random_state, question
+        list(cv) if isinstance(cv, Iterator) else aligned(cv, X, "cv"),
+        repeats,
+        random_state,
+        question,
     )
-    folds, threads = protocol.folds(samples), thread_count(n_jobs)
+    folds = protocol.folds(samples)
     done, total = 0, len(models) * len(folds) * (1 + permutations)
 
     def watched(results: Iterator[Result], each: int) -> Iterator[Result]:
@@ -81,12 +87,16 @@ def compare(
             yield result
 
     records = {}
-    for name, model in models.items():
-        trial = _Trial(with_threads(model, max(1, threads // len(folds))), samples, protocol, folds)
+    for name, given in models.items():
+        model = with_defaults(given, **question.defaults(samples))
+        threads = thread_count(n_jobs) if is_thread_safe(model) else 1
+        trial = _Trial(
+            with_defaults(model, n_jobs=max(1, threads // len(folds))), samples, protocol, folds
+        )
         examine = partial(trial.examine, importance=importance)
         record = trial.record(list(watched(side_by_side(examine, list(folds), threads), 1)))
         if permutations:
-            by_chance = partial(_by_chance, with_threads(model, 1), samples, protocol)
+            by_chance = partial(_by_chance, with_defaults(model, n_jobs=1), samples, protocol)
             record.by_chance = list(
                 watched(side_by_side(by_chance, range(permutations), threads), len(folds))
             )
@@ -190,8 +200,14 @@ class _Trial:
         is_pairwise = get_tags(model).input_tags.pairwise
         # Inner folds must keep a group together too, and a bootstrap's copies of one sample.
         is_grouped = samples.groups is not None or self.protocol.is_bootstrap
-        given = {"groups": samples.units[train]} if is_grouped and _takes_groups(model) else {}
-        model.fit(samples.rows(train, train, is_pairwise), samples.y[train], **given)
+        given = group_arguments(model, samples.units[train] if is_grouped else None)
+        try:
+            model.fit(samples.rows(train, train, is_pairwise), samples.y[train], **given)
+        except InputError as error:
+            copies = ", whose copies form groups" * self.protocol.is_bootstrap
+            raise InputError(
+                f"training on a fold of {len(train)} samples{copies}: {error}"
+            ) from None
         return model, Predicted.by(model, samples.rows(test, train, is_pairwise), samples.classes)
 
     def held_out(self, parts: list[Predicted]) -> HeldOut:
@@ -227,13 +243,6 @@ class _Trial:
         """Of each test of a sample, so that all sum to 1."""
         tests = np.bincount(self._tested, minlength=len(self.samples))
         return np.asarray(1 / np.maximum(tests, 1) / np.count_nonzero(tests))
-
-
-def _takes_groups(model: Any) -> bool:
-    splitter = getattr(model, "cv", None)
-    return isinstance(model, Search) or (
-        hasattr(model, "refit") and "Group" in type(splitter).__name__
-    )
 
 
 def _by_chance(model: Any, samples: Samples, protocol: _Protocol, number: int) -> dict[str, float]:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
+from genoml_fast.arrays import Rows
 from genoml_fast.errors import InputError, quoted
-from genoml_fast.folds import Folds, Rows, make_folds, most_folds
-from genoml_fast.labels import as_targets, classes_of
+from genoml_fast.folds import Folds, make_folds, most_folds, usual_folds
+from genoml_fast.labels import NOT_NUMBERS, as_targets, classes_of, feature_names
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import read_sequences
 
@@ -36,15 +37,14 @@ class Samples:
     def of(X: Any, y: Any, groups: Any, is_classification: bool) -> Samples:
         if isinstance(X, str | PathLike | dict):
             X = read_sequences(X)
-        if isinstance(groups, str):
+        if isinstance(groups, str) and not hasattr(X, "labels"):
             if groups != "chromosome" or getattr(X, "chroms", None) is None:
                 raise InputError('groups must be one for each sample, or "chromosome" for regions')
             groups = X.chroms
         names = X.names if isinstance(X, Sequences) else getattr(X, "index", None)
-        features = getattr(X, "columns", None)
         rows = _indexable(X)
         count = rows.shape[0] if hasattr(rows, "shape") else len(rows)
-        y = as_targets(y, X, count)
+        y = as_targets(y, X, count, as_numbers=not is_classification)
         classes, truth = classes_of(y, 2, " to be tested") if is_classification else (None, y)
         if not is_classification and y.dtype.kind not in "biuf":
             raise InputError("a regressor needs numbers as y")
@@ -55,7 +55,7 @@ class Samples:
             classes,
             None if groups is None else as_targets(groups, X, count, "groups"),
             None if names is None or callable(names) else list(map(str, names)),
-            None if features is None else list(map(str, features)),
+            feature_names(X),
         )
 
     def __len__(self) -> int:
@@ -77,8 +77,7 @@ class Samples:
         """Without `cv`, the `usual` number or as many as can be made."""
         strata = self.truth if self.classes is not None else strata_of(self.truth)
         if cv is None:
-            most = min(most_folds(strata, self.groups), most_folds(strata, None))
-            cv = max(2, min(usual, most))
+            cv = usual_folds(usual, strata, self.groups)
         elif self.classes is None and isinstance(cv, int) and cv > most_folds(strata, None):
             strata = np.zeros_like(strata)
         folds = make_folds(cv, strata, self.groups, random_state)
@@ -91,7 +90,8 @@ class Samples:
 
     def bootstraps(self, count: int, rng: np.random.Generator) -> Folds:
         """Draws of samples within their classes, or of whole groups; the rest are the test."""
-        strata = self.truth if self.classes is not None and self.groups is None else 0 * self.units
+        is_stratified = self.classes is not None and self.groups is None
+        strata = self.truth if is_stratified else np.zeros(len(self))
         members = [np.unique(self.units[strata == own]) for own in np.unique(strata)]
         everyone, folds = np.arange(len(self)), Folds()
         for _ in range(count * _BOOTSTRAP_TRIES):
@@ -132,6 +132,8 @@ def strata_of(values: NDArray[Any]) -> Rows:
 def _indexable(X: Any) -> Any:
     if isinstance(X, Sequences):
         return X.stranded_letters()
+    if hasattr(X, "obs_names"):
+        raise InputError(NOT_NUMBERS)
     if issparse(X):
         return X.tocsr()
     if hasattr(X, "dtypes") or (isinstance(X, list) and not (X and isinstance(X[0], list))):

@@ -11,18 +11,19 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_choice, check_number
 from genoml_fast.evaluation.held_out import HeldOut
 from genoml_fast.evaluation.metrics import LOWER_IS_BETTER, Question, confusion_measures, is_precise
-from genoml_fast.evaluation.predictions import Floats, Predicted
+from genoml_fast.evaluation.nesting import group_arguments, is_thread_safe, with_defaults
+from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.evaluation.samples import Samples
 from genoml_fast.evaluation.sharing import Fold, SharedWork
-from genoml_fast.evaluation.tasks import side_by_side, with_threads
+from genoml_fast.evaluation.tasks import side_by_side
 from genoml_fast.evaluation.wrapping import Wrapper, inner_has
-from genoml_fast.folds import Rows
 from genoml_fast.io.columns import Column, text_column, to_frame
+from genoml_fast.labels import aligned
 from genoml_fast.parallel import thread_count
 
 if TYPE_CHECKING:
@@ -67,16 +68,17 @@ class Search(Wrapper):
         question = Question.about(samples, self.positive, prevalence=self.prevalence)
         self._candidates = list(ParameterGrid({} if self.grid is None else self.grid))
         self._metric = self.metric or ("accuracy" if question.class_count else "rmse")
-        held_out = self._held_out(samples, question)
+        self._features = samples.features
+        estimator = with_defaults(self.estimator, **question.defaults(samples))
+        folds = samples.folds(aligned(self.cv, X, "cv"), USUAL_FOLDS, self.random_state)
+        held_out = self._held_out(estimator, samples, question, list(folds.values()))
         self._scores = np.array([self._score(own) for own in held_out])
         signed = -self._scores if self._metric in LOWER_IS_BETTER else self._scores
         best = int(np.argmax(np.nan_to_num(signed, nan=-np.inf).round(12)))
         self.best_params_, self.best_score_ = self._candidates[best], float(self._scores[best])
         self.threshold_ = None if self.threshold is None else self._threshold(held_out[best])
-        self.best_estimator_ = clone(self.estimator).set_params(
-            **clone(self.best_params_, safe=False)
-        )
-        self.best_estimator_.fit(samples.X, samples.y)
+        self.best_estimator_ = estimator.set_params(**clone(self.best_params_, safe=False))
+        self.best_estimator_.fit(samples.X, samples.y, **group_arguments(estimator, samples.groups))
         if samples.classes is not None:
             self.classes_, self._positive = samples.classes, question.positive
         return self
@@ -92,7 +94,7 @@ class Search(Wrapper):
         return int(self.best_estimator_.n_features_in_)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
+        self._check(X)
         if self.threshold_ is None:
             return np.asarray(self.best_estimator_.predict(X))
         scores = np.asarray(Predicted.by(self.best_estimator_, X, self.classes_).scores)
@@ -101,18 +103,20 @@ class Search(Wrapper):
 
     @available_if(inner_has("best_estimator_", "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._check(X)
         return np.asarray(self.best_estimator_.predict_proba(X))
 
     @available_if(inner_has("best_estimator_", "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._check(X)
         return np.asarray(self.best_estimator_.decision_function(X))
 
-    def _held_out(self, samples: Samples, question: Question) -> list[HeldOut]:
-        folds = list(samples.folds(self.cv, USUAL_FOLDS, self.random_state).values())
-        threads, is_pairwise = thread_count(self.n_jobs), get_tags(self).input_tags.pairwise
-        estimator = with_threads(self.estimator, max(1, threads // len(folds)))
+    def _held_out(
+        self, estimator: Any, samples: Samples, question: Question, folds: list[tuple[Rows, Rows]]
+    ) -> list[HeldOut]:
+        threads = thread_count(self.n_jobs) if is_thread_safe(estimator) else 1
+        is_pairwise = get_tags(self).input_tags.pairwise
+        estimator = with_defaults(estimator, n_jobs=max(1, threads // len(folds)))
         work = SharedWork(estimator, self._candidates)
 
         def predict(fold: tuple[Rows, Rows]) -> list[Predicted]:

@@ -20,6 +20,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 from genoml_fast.evaluation.predictions import Predicted
+from genoml_fast.preprocessing.neighbours import votes
 from genoml_fast.svm import SVC
 
 _LARGEST_GRAM = 1 << 24  # entries
@@ -141,7 +142,9 @@ def _predicted(estimators: list[Any], fold: Fold) -> Iterator[Predicted]:
     if free == "n_neighbors" and all(
         own.n_neighbors in range(1, len(fold.y) + 1) for own in estimators
     ):
-        yield from _votes([own.n_neighbors for own in estimators], fold)
+        counts = [own.n_neighbors for own in estimators]
+        for shares in votes(fold.test, fold.train, fold.labels, counts):
+            yield Predicted(shares.argmax(axis=1), shares, True)
         return
     if free == "C" and len(estimators) > 1 and len(fold.y) < 4 * fold.train.shape[1]:
         train = fold.train.astype(float, copy=False)
@@ -163,14 +166,3 @@ def _suits_gram(fold: Fold) -> bool:
         and np.isfinite(own.sum())
         for own in parts
     )
-
-
-def _votes(counts: list[int], fold: Fold) -> Iterator[Predicted]:
-    centre = fold.train.mean(axis=0, dtype=float)
-    train = fold.train - centre
-    distances = np.einsum("ij,ij->i", train, train) - 2 * (fold.test - centre) @ train.T
-    nearest = fold.labels[distances.argsort(axis=1, kind="stable")[:, : max(counts)]]
-    tallies = (nearest[..., None] == np.arange(fold.labels.max() + 1)).cumsum(axis=1)
-    for count in counts:
-        shares = tallies[:, count - 1] / count
-        yield Predicted(shares.argmax(axis=1), shares, True)

@@ -8,11 +8,12 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import has_fit_parameter
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number
 from genoml_fast.evaluation.metrics import Question
-from genoml_fast.evaluation.predictions import Floats
+from genoml_fast.evaluation.nesting import group_arguments
 from genoml_fast.evaluation.samples import Samples
 from genoml_fast.evaluation.wrapping import Wrapper, inner_has
 from genoml_fast.labels import named
@@ -43,12 +44,13 @@ class Subsampled(Wrapper):
         self.by = by
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         check_number("negatives", self.negatives, 1, whole=True)
         check_choice("by", self.by, ("auto", "odds", "weights"))
         if get_tags(self).input_tags.pairwise:
             raise InputError("Subsampled takes the examples themselves, not a precomputed kernel")
-        samples = Samples.of(X, y, None, is_classification=True)
+        samples = Samples.of(X, y, groups, is_classification=True)
+        self._features = samples.features
         self.classes_ = classes = np.asarray(samples.classes)
         if len(classes) != 2:
             raise InputError(f"Subsampled is for two classes, not {named(classes)}")
@@ -70,18 +72,20 @@ class Subsampled(Wrapper):
         self._corrects_odds = has_probabilities and self.by != "weights"
         weights = np.where(is_positive[rows], 1, self.negative_weight_)
         given = {} if self._corrects_odds else {_weight_parameter(self.estimator_): weights}
+        if samples.groups is not None:
+            given |= group_arguments(self.estimator_, samples.groups[rows])
         self.estimator_.fit(samples.rows(rows, rows, False), samples.y[rows], **given)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
+        self._check(X)
         if self._corrects_odds:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         return np.asarray(self.estimator_.predict(X))
 
     @available_if(inner_has("estimator_", "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._check(X)
         shares = np.array(self.estimator_.predict_proba(X), float)
         if self._corrects_odds:
             shares[:, 1 - self._positive] *= self.negative_weight_
@@ -89,7 +93,7 @@ class Subsampled(Wrapper):
 
     @available_if(lambda self: not hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._check(X)
         return np.asarray(self.estimator_.decision_function(X))
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Rows
 from genoml_fast.errors import InputError, check_number, quoted
 from genoml_fast.evaluation.samples import strata_of
-from genoml_fast.folds import Rows
 from genoml_fast.labels import as_targets, classes_of
 
 
@@ -25,7 +25,11 @@ def split(
     if len(shares) < 2 or abs(sum(shares) - 1) > 1e-6:
         raise InputError(f"shares must be two or more that sum to 1, not {list(shares)}")
     y, rng = as_targets(y, None, len(y)), np.random.default_rng(random_state)
-    if y.dtype.kind == "f" and len(np.unique(y)) > 10:
+    if (
+        y.dtype.kind in "iuf"
+        and len(sizes := np.unique(y, return_counts=True)[1]) > 10
+        and sizes.min() < len(shares)
+    ):
         classes, strata = None, strata_of(y)
     else:
         classes, strata = classes_of(y, len(shares), ", one for each set")

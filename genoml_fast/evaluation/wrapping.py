@@ -12,10 +12,14 @@ from sklearn.base import (
     is_classifier,
 )
 from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from genoml_fast.labels import aligned, check_columns
 
 
 class Wrapper(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     estimator: Any
+    _features: list[str] | None
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
@@ -27,7 +31,11 @@ class Wrapper(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any) -> float:
         """Accuracy, or R squared."""
         mixin = ClassifierMixin if is_classifier(self) else RegressorMixin
-        return float(mixin.score(self, X, y))
+        return float(mixin.score(self, X, aligned(y, X, "y")))
+
+    def _check(self, X: Any) -> None:
+        check_is_fitted(self)
+        check_columns(self._features, X)
 
 
 def inner_has(fitted: str, method: str) -> Callable[[Any], bool]:

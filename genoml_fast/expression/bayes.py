@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-Floats = NDArray[np.float64]
+from genoml_fast.arrays import Floats
 
 CHANGED_SHARE = 0.01  # of the genes, a priori
 _EFFECT_VARIANCES = 0.1**2, 4.0**2

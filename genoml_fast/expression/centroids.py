@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from genoml_fast._expression import class_moments
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_number
-from genoml_fast.expression.bayes import Floats
-from genoml_fast.expression.selectors import labelled
-from genoml_fast.folds import make_folds, most_folds
+from genoml_fast.expression.estimators import GeneClassifier
+from genoml_fast.folds import make_folds, usual_folds
 from genoml_fast.io.columns import Column, to_frame
 from genoml_fast.labels import as_targets, classes_of
 
@@ -25,7 +25,7 @@ PATH_LENGTH = 30
 
 
 class _Centroids:
-    def __init__(self, X: Floats, labels: NDArray[np.intp], count: int) -> None:
+    def __init__(self, X: Floats, labels: Rows, count: int) -> None:
         if len(X) <= count:
             raise InputError("there are no replicates, so the variances cannot be estimated")
         sizes = np.bincount(labels, minlength=count)
@@ -47,14 +47,14 @@ class _Centroids:
         weights = shrunk / self.spreads
         return weights, np.log(self.priors) - (shrunk**2).sum(axis=1) / 2 - weights @ self.mean
 
-    def called(self, X: Floats, thresholds: Floats) -> NDArray[np.intp]:
+    def called(self, X: Floats, thresholds: Floats) -> Rows:
         lines = map(self.linear, thresholds)
         return np.array(
             [(X @ weights.T + intercepts).argmax(axis=1) for weights, intercepts in lines]
         )
 
 
-class ShrunkenCentroids(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class ShrunkenCentroids(GeneClassifier, BaseEstimator):  # type: ignore[misc]
     """pamr's classifier, which drops genes whose class means are within `threshold` of the mean.
 
     Give `threshold`, or `n_genes` to keep. With neither, it is the largest threshold of the path
@@ -68,10 +68,10 @@ class ShrunkenCentroids(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_genes = n_genes
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         if self.threshold is not None and self.n_genes is not None:
             raise InputError("give threshold or n_genes, not both")
-        X, self.classes_, labels = labelled(self, X, y)
+        X, self.classes_, labels = self._labelled(X, y)
         self._centroids = centroids = _Centroids(X, labels, len(self.classes_))
         self._validation_errors = None
         if self.threshold is not None:
@@ -86,7 +86,7 @@ class ShrunkenCentroids(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 else 0.0
             )
         else:
-            self._validation_errors = errors = self._cross_validate(X, labels)
+            self._validation_errors = errors = self._cross_validate(X, labels, groups)
             self.threshold_ = float(centroids.thresholds()[errors == errors.min()][-1])
         self.offset_ = centroids.offset
         self.coef_, self.intercept_ = centroids.linear(self.threshold_)
@@ -119,23 +119,22 @@ class ShrunkenCentroids(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if thresholds is None and self._validation_errors is not None:
             columns["cv_errors"] = self._validation_errors
         if X is not None:
-            called = self._centroids.called(validate_data(self, X, dtype=float, reset=False), own)
+            called = self._centroids.called(self._queries(X), own)
             columns["errors"] = (self.classes_[called] != as_targets(y, X, called.shape[1])).sum(
                 axis=1
             )
         return to_frame({name: Column(values) for name, values in columns.items()})
 
     def _scores(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return np.asarray(
-            validate_data(self, X, dtype=float, reset=False) @ self.coef_.T + self.intercept_
-        )
+        return np.asarray(self._queries(X) @ self.coef_.T + self.intercept_)
 
-    def _cross_validate(self, X: Floats, labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    def _cross_validate(self, X: Floats, labels: Rows, groups: Any) -> Rows:
         classes_of(self.classes_[labels], 3, " to choose a threshold")
         errors, thresholds = np.zeros(PATH_LENGTH, np.intp), self._centroids.thresholds()
-        folds = make_folds(min(10, most_folds(labels, None)), labels, None, self.random_state)
+        folds = make_folds(usual_folds(10, labels, groups), labels, groups, self.random_state)
         for train, test in folds.values():
+            if len(np.unique(labels[train])) < len(self.classes_):
+                raise InputError("each class needs two groups to choose a threshold")
             centroids = _Centroids(X[train], labels[train], len(self.classes_))
             errors += (centroids.called(X[test], thresholds) != labels[test]).sum(axis=1)
         return errors

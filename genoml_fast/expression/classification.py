@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from genoml_fast.errors import InputError, check_choice, check_number
+from genoml_fast.errors import InputError, check_choice, check_number, warn
 from genoml_fast.evaluation import Comparison, Search, compare
-from genoml_fast.expression.dataset import Expression
+from genoml_fast.expression.dataset import Expression, means_by
 from genoml_fast.expression.designs import Design
 from genoml_fast.expression.differential import differential_columns
 from genoml_fast.expression.methods import grid_for, pipeline_for, signature_of
 from genoml_fast.expression.report import Report
+from genoml_fast.expression.scales import Scale, usual_transform
+from genoml_fast.expression.selectors import GeneFilter
 from genoml_fast.expression.signature import METHODS, Signature
 from genoml_fast.io.columns import Column, Columns, columns_of, take_rows, to_frame
 from genoml_fast.io.files import FilePath
 from genoml_fast.io.results import Results
 from genoml_fast.io.table_writer import write_tsv
-from genoml_fast.labels import classes_of
+from genoml_fast.labels import classes_of, named
 
 if TYPE_CHECKING:
     import polars as pl
 
 GENE_COUNTS = (5, 10, 20, 50, 100, 200)
 LEAST_PER_CLASS = 4  # so that an inner fold still trains on two
+_GENES_TO_IDENTIFY = 50  # with fewer, two samples may be equal by chance
 
 
 @dataclass(repr=False)
@@ -90,11 +94,12 @@ def results_in(folder: FilePath) -> Results:
 
 def classify(
     data: Expression,
-    column: str,
+    column: Any,
     *,
     method: str | Sequence[str] = "logistic",
     n_genes: int | Sequence[int] = GENE_COUNTS,
     genes: Any = None,
+    gene_filter: GeneFilter | None = None,
     transform: str = "auto",
     groups: str | None = None,
     cv: Any = None,
@@ -105,12 +110,12 @@ def classify(
     n_jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Classification:
-    """Learn to predict a column of the sample table, and test that by nested cross-validation.
+    """Learn to predict a column of the sample table, or labels, with nested cross-validation.
 
     `method` is "logistic", "svm", "centroids" or "knn", or several. Inner folds choose among them,
-    among `n_genes` and among each method's settings. `genes` limits the candidates. `groups` is a
-    column, such as the patient, whose samples stay in one fold. The other arguments are those of
-    `evaluation.compare`.
+    among `n_genes` and among each method's settings. `genes` and `gene_filter` limit the
+    candidates. `groups` is a column, such as the patient, whose samples stay in one fold. The other
+    arguments are those of `evaluation.compare`.
     """
     if not isinstance(data, Expression):
         raise InputError(f"expected what read_expression returns, not {type(data).__name__}")
@@ -119,16 +124,21 @@ def classify(
         check_choice("method", own, METHODS)
     for count in (counts := np.atleast_1d(n_genes).tolist()) or [0]:
         check_number("n_genes", count, 1, whole=True)
-    data = data.with_known([column])
-    transform = data.usual_transform() if transform == "auto" else transform
-    y, measured, data = data.labels(column), len(set(data.genes)), data.transformed(transform)
+    if not isinstance(column, str):
+        data, column = data.with_column("class", column), "class"
+    given = data.with_known([column, *filter(None, [groups])])
+    transform = usual_transform(given.X) if transform == "auto" else transform
+    y, data = given.labels(column), given.transformed(transform)
+    scale = Scale.of(given.X, data.X, len(set(data.genes)))
+    units = _units(data, groups)
     data = (data if genes is None else data.take_genes(genes)).averaged()
-    classes = classes_of(y, LEAST_PER_CLASS, " for nested cross-validation")[0]
-    units = None if groups is None else data.labels(groups)
+    classes = classes_of(y, LEAST_PER_CLASS, " here (merge small ones, or leave them out)")[0]
 
     counts = sorted({min(count, len(data.genes)) for count in counts})
     grid = [part for own in methods for part in grid_for(own, counts, len(y))]
-    search = Search(pipeline_for(data), grid, metric="brier", random_state=random_state)
+    search = Search(
+        pipeline_for(data, gene_filter), grid, metric="brier", random_state=random_state
+    )
     comparison = compare(
         {", ".join(methods): search},
         data,
@@ -145,13 +155,33 @@ def classify(
     )
     fitted = search.set_params(n_jobs=n_jobs).fit(data, y, units).best_estimator_
     reference = next(own for own in classes.tolist() if own != comparison.positive)
-    design = Design.of(y, reference, {})
-    differences = differential_columns(data, design)
-    return Classification(
-        signature_of(fitted, data, y, transform, measured),
-        comparison,
-        data,
-        column,
-        differences,
-        design.meaning,
-    )
+    signature = signature_of(fitted, data, y, transform, scale)
+    return Classification(signature, comparison, data, column, *_tested(data, y, reference, units))
+
+
+def _units(data: Expression, groups: str | None) -> NDArray[np.str_] | None:
+    """What must stay in one fold: a group, and one sample that is there under two names."""
+    units = np.array(data.sample_names) if groups is None else data.labels(groups)
+    firsts, twins = dict[int, int](), []
+    for row, values in enumerate(data.X if len(data.genes) >= _GENES_TO_IDENTIFY else []):
+        if (first := firsts.setdefault(hash(values.tobytes()), row)) != row:
+            units[units == units[row]] = units[first]
+            twins.append(f"{data.sample_names[row]} = {data.sample_names[first]}")
+    if twins:
+        warn(f"these samples have the same values, and are kept in one fold: {named(twins)}")
+    return units if groups or twins else None
+
+
+def _tested(data: Expression, y: Any, reference: str, units: Any) -> tuple[Columns, str]:
+    """A group's samples of one class are averaged, as they are no independent replicates."""
+    pairing = {}
+    if units is not None:
+        firsts, means = means_by(list(zip(units, y, strict=True)), data.X)
+        data, y, units = replace(data.take_samples(firsts), X=means), y[firsts], units[firsts]
+        if len(np.unique(units)) < len(units):
+            pairing = {"the group": units}
+    try:
+        design = Design.of(y, reference, pairing)
+    except InputError:  # too few groups have two classes
+        design = Design.of(y, reference, {})
+    return differential_columns(data, design), design.meaning

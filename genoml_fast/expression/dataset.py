@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -11,43 +10,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.errors import InputError, check_choice, check_number, quoted, warn
+from genoml_fast.arrays import Floats, Rows
+from genoml_fast.errors import InputError, check_choice, quoted, warn
+from genoml_fast.expression import cells, scales
 from genoml_fast.expression.formats import Notes
 from genoml_fast.expression.names import likely_cause, repeated
 from genoml_fast.io.files import FilePath
 from genoml_fast.io.matrices import Matrix
 from genoml_fast.io.matrix_writer import write_matrix
-from genoml_fast.labels import named
+from genoml_fast.labels import aligned, named
 from genoml_fast.parallel import thread_count
 from genoml_fast.preprocessing.neighbours import fill_gaps
 
 if TYPE_CHECKING:
     import polars as pl
-
-Floats = NDArray[np.float64]
-
-TRANSFORMS = {
-    "none": "values as given",
-    "log": "log2(value + 1)",
-    "cpm": "log2(counts per million + 1)",
-}
-
-_UNKNOWN = (
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "<na>",
-    "nat",
-    "null",
-    ".",
-    "?",
-)  # "none" may be a treatment
-_QUANTITY = re.compile(
-    r"[-+]?((0|[1-9]\d{0,14})([.,]\d*)?|\.\d+)(e[-+]?\d\d?)?", re.IGNORECASE | re.ASCII
-)
-_LARGEST_LOGARITHM = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -114,83 +90,77 @@ class Expression:
 
     def cells(self, column: str) -> list[str]:
         """A column of the sample table, with "" where it is not known."""
-        if column not in self.notes:
-            alike = [name for name in self.notes if name.lower() == str(column).strip().lower()]
-            if len(alike) != 1:
-                known = f"it has {named(self.notes, 30)}" if self.notes else "none was given"
-                raise InputError(f"the sample table has no column {quoted(str(column))}; {known}")
-            (column,) = alike
-        return ["" if cell.lower() in _UNKNOWN else cell for cell in self.notes[column]]
+        return cells.known(self.notes[self._spelled(column)])
 
     def labels(self, column: str) -> NDArray[np.str_]:
         """Each sample's class, as text."""
-        cells = self.cells(column)
-        if unknown := [
-            name for name, cell in zip(self.sample_names, cells, strict=True) if not cell
-        ]:
+        if unknown := self._without(column):
             raise InputError(
                 f"{quoted(column)} is unknown for {named(unknown)}; leave them out with "
                 f"where({column!r})"
             )
-        spellings: dict[str, str] = {}
-        for cell in dict.fromkeys(cells):
-            if (other := spellings.setdefault(" ".join(cell.lower().split()), cell)) != cell:
-                raise InputError(
-                    f"{quoted(column)} has both {quoted(other)} and {quoted(cell)}; spell them "
-                    "alike, or clearly apart"
-                )
-        return np.array(cells)
+        cells.check_spellings(self.cells(column), column)
+        return np.array(self.cells(column))
 
     def is_numeric(self, column: str) -> bool:
-        return all(map(_QUANTITY.fullmatch, filter(None, self.cells(column))))
+        return not cells.words_among(self.cells(column))
 
     def numbers(self, column: str) -> Floats:
         """A column of numbers, with NaN where it is not known."""
-        cells = self.cells(column)
-        if words := [
-            cell
-            for cell in cells
-            if cell
-            and (not _QUANTITY.fullmatch(cell) or re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell))
-        ]:
-            raise InputError(
-                f"expected numbers as in 1234.5 in {quoted(column)}, not {named(words)}"
-            )
-        return np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
+        return cells.as_numbers(self.cells(column), column)
 
-    def where(self, column: str, values: Iterable[Any] | None = None) -> Expression:
-        """The samples that have one of `values` in a column, or without `values`, any value."""
-        cells = self.cells(column)
-        present = set(filter(None, cells))
-        wanted = (
-            present
-            if values is None
-            else {
-                str(own)
-                for own in (
-                    [values] if isinstance(values, str) or not np.iterable(values) else values
-                )
-            }
-        )
-        if absent := sorted(wanted - present):
-            raise InputError(
-                f"no sample has {named(absent)} in {quoted(column)}, only "
-                f"{named(sorted(present), 20)}"
-            )
-        return self.take_samples([cell in wanted for cell in cells])
+    def where(self, column: str, values: Any = None) -> Expression:
+        """The samples with one of `values` in a column, or with any. A * is a wildcard."""
+        data = self._describing(column)
+        own = data.cells(column)
+        wanted = cells.matching(own, "*" if values is None else values, column)
+        return data.take_samples([cell in wanted for cell in own])
+
+    def merged(self, column: str, classes: Mapping[str, Any]) -> Expression:
+        """With values renamed by a dict of each new class to old ones, as in {"B": "B*"}."""
+        own, renamed = self.cells(column), dict[str, str]()
+        for name, values in classes.items():
+            for cell in cells.matching(own, values, column):
+                if renamed.setdefault(cell, name) != name:
+                    raise InputError(f"{quoted(cell)} would be both {renamed[cell]!r} and {name!r}")
+        return self.with_column(self._spelled(column), [renamed.get(cell, cell) for cell in own])
+
+    def with_column(self, column: str, values: Any) -> Expression:
+        """With a new or changed column in the sample table."""
+        if len(own := cells.as_text(aligned(values, self, quoted(column)))) != len(self):
+            raise InputError(f"{quoted(column)} has {len(own)} values for {len(self)} samples")
+        return replace(self, notes=self.notes | {column: own})
 
     def with_known(self, columns: Iterable[str]) -> Expression:
         """As `where`, but it says which samples it leaves out."""
         data = self
         for column in columns:
-            if unknown := [
-                name
-                for name, cell in zip(data.sample_names, data.cells(column), strict=True)
-                if not cell
-            ]:
-                warn(f"left out {len(unknown)} samples without {quoted(column)}: {named(unknown)}")
+            data = data._describing(column)
+            if unknown := data._without(column):
+                warn(f"left out the {len(unknown)} without {quoted(column)}: {named(unknown)}")
                 data = data.where(column)
         return data
+
+    def _without(self, column: str) -> list[str]:
+        return list(compress(self.sample_names, (not cell for cell in self.cells(column))))
+
+    def _describing(self, column: str) -> Expression:
+        """Labels that are numbers were read as a gene if the matrix has them; they are none."""
+        if column not in self.genes:
+            return self
+        place = self.genes.index(column)
+        values = cells.as_text(self.X[:, place].tolist())
+        own = self.notes.get(column, values)
+        if not len(set(values)) == len(set(own)) == len(set(zip(values, own, strict=True))):
+            return self  # such as TP53's expression beside its mutations
+        return self.with_column(column, own).take_genes(np.arange(len(self.genes)) != place)
+
+    def _spelled(self, column: str) -> str:
+        alike = [name for name in self.notes if name.lower() == str(column).strip().lower()]
+        if column not in alike and len(alike) != 1:
+            known = f"it has {named(self.notes, 30)}" if self.notes else "none was given"
+            raise InputError(f"the sample table has no column {quoted(str(column))}; {known}")
+        return column if column in alike else alike[0]
 
     def take_samples(self, chosen: Any) -> Expression:
         """Samples by name, by index or by a mask."""
@@ -208,39 +178,20 @@ class Expression:
         """With the rows of one gene replaced by their mean."""
         if not repeated(self.genes):
             return self
-        numbers = {gene: number for number, gene in enumerate(dict.fromkeys(self.genes))}
-        codes = np.array([numbers[gene] for gene in self.genes])
-        order, begins = codes.argsort(kind="stable"), np.r_[0, np.bincount(codes).cumsum()[:-1]]
-        values = self.X[:, order]
-        sums, counts = (
-            np.add.reduceat(own, begins, 1, float)
-            for own in (np.nan_to_num(values), ~np.isnan(values))
-        )
-        return replace(self.take_genes(order[begins]), X=sums / np.where(counts, counts, np.nan))
-
-    def usual_transform(self) -> str:
-        """For logarithms "none", for counts "cpm", and for the rest "log"."""
-        known = self.X[~np.isnan(self.X)]
-        if np.count_nonzero(known > _LARGEST_LOGARITHM) * 100 <= len(known):
-            return "none"
-        return "cpm" if known.min() >= 0 and np.mean(known == known.round()) > 0.5 else "log"
+        firsts, means = means_by(self.genes, self.X.T)
+        return replace(self.take_genes(firsts), X=means.T)
 
     def transformed(self, transform: str = "auto") -> Expression:
         """By "log", "cpm" or "none", or as the values suggest. Each sample is done by itself."""
-        check_choice("transform", transform, ["auto", *TRANSFORMS])
-        transform = self.usual_transform() if transform == "auto" else transform
+        check_choice("transform", transform, ["auto", *scales.TRANSFORMS])
+        transform = scales.usual_transform(self.X) if transform == "auto" else transform
         if transform == "none":
             return self
-        X = np.maximum(self.X, 0)
-        if transform == "cpm":
-            totals = np.nansum(X, axis=1, keepdims=True)
-            if not totals.all():
-                raise InputError(
-                    f"the samples {named(compress(self.sample_names, totals[:, 0] == 0))} have no "
-                    "counts"
-                )
-            X *= 1e6 / totals
-        return replace(self, X=np.log2(X + 1, out=X))
+        if transform == "cpm" and not (has_counts := np.any(self.X > 0, axis=1)).all():
+            raise InputError(
+                f"the samples {named(compress(self.sample_names, ~has_counts))} have no counts"
+            )
+        return replace(self, X=scales.logarithms(self.X, transform == "cpm"))
 
     def imputed(
         self,
@@ -259,38 +210,33 @@ class Expression:
         X[gaps.all(axis=1)] = X[:, gaps.all(axis=0)] = np.nan
         for what, names, axis in (("samples", self.sample_names, 1), ("genes", self.genes, 0)):
             if empty := list(compress(names, np.ravel(gaps.all(axis=axis)))):
-                warn(
-                    f"{len(empty)} {what} have no value at all, and are not filled: {named(empty)}"
-                )
+                warn(f"the {what} without any value are not filled: {named(empty)}")
         return replace(self, X=X)
 
     def write(self, path: FilePath, format: str | None = None) -> None:
         """The matrix as TSV, CSV or Parquet, with every digit and laid out as it was read."""
         corner, is_turned = self.layout
-        if is_turned:
-            matrix = Matrix(
-                self.X.T, [*self.genes], [*self.sample_names], corner or "gene", self.gene_notes, {}
-            )
-        else:
-            matrix = Matrix(
-                self.X, [*self.sample_names], [*self.genes], corner or "sample", self.notes, {}
-            )
-        write_matrix(matrix, path, format)
+        corner = corner or ("gene" if is_turned else "sample")
+        matrix = Matrix(
+            self.X, [*self.sample_names], [*self.genes], corner, self.notes, self.gene_notes
+        )
+        write_matrix(matrix.turned() if is_turned else matrix, path, format)
 
 
-def is_expressed(X: Floats, level: float, share: float = 0.25) -> NDArray[np.bool_]:
-    check_number("level", level)
-    return np.asarray(np.count_nonzero(level < X, axis=0) >= max(1, share * len(X) - 1e-9))
+def means_by(keys: Sequence[Any], X: Floats) -> tuple[Rows, Floats]:
+    """For each key in turn, its first row and the mean of its rows, without the gaps."""
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    codes = np.array([numbers[key] for key in keys])
+    order, begins = codes.argsort(kind="stable"), np.r_[0, np.bincount(codes).cumsum()[:-1]]
+    sums = np.add.reduceat(np.nan_to_num(X[order]), begins)
+    counts = np.add.reduceat(~np.isnan(X[order]), begins, dtype=float)
+    return order[begins], sums / np.where(counts, counts, np.nan)
 
 
 def _places(chosen: Any, names: Sequence[str], what: str) -> NDArray[np.intp]:
-    given = np.asarray(
-        [chosen]
-        if isinstance(chosen, str)
-        else sorted(chosen)
-        if isinstance(chosen, set | frozenset)
-        else chosen
-    )
+    if isinstance(chosen, str | Set):
+        chosen = [chosen] if isinstance(chosen, str) else sorted(chosen)
+    given = np.asarray(chosen)
     if given.dtype.kind in "UO":
         places: dict[str, list[int]] = {}
         for place, name in enumerate(names):

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number, quoted, warn
-from genoml_fast.expression.bayes import Floats
-from genoml_fast.labels import as_targets, class_index, classes_of, named
+from genoml_fast.labels import class_index, classes_of, named
 
 
 class Design(NamedTuple):
@@ -46,8 +46,8 @@ class Design(NamedTuple):
             raise InputError(
                 f"contrast must be independent rows of {width} weights, one for each column"
             )
-        _check_independent(
-            {name: matrix[:, [at]] for at, name in enumerate(names or map(str, range(width)))}
+        _independent(
+            [(name, matrix[:, [at]]) for at, name in enumerate(names or map(str, range(width)))]
         )
         return Design(matrix, contrasts, "the contrast")
 
@@ -61,7 +61,7 @@ class Design(NamedTuple):
         else:
             classes, labels = classes_of(y)
             if len(classes) > 2:
-                classes_of(y, 2, " (for a slope, pass floats or slope=True)")
+                classes_of(y, 2, " (for a slope, set slope=True or --slope)")
             elif np.bincount(labels).min() == 1:
                 warn(
                     f"the class {named(classes[np.bincount(labels) == 1])} has one sample, so the "
@@ -74,18 +74,17 @@ class Design(NamedTuple):
                 if len(classes) == 2
                 else f"any difference among {len(classes)} classes"
             )
-        terms = {"the mean": np.ones((len(y), 1)), "y": tested}
-        for name, values in adjusted.items():
-            own = as_targets(values, None, len(y), quoted(name))
-            levels = None if own.dtype.kind == "f" else np.unique(own)[1:]
-            terms[f" {name}"] = own[:, None] if levels is None else own[:, None] == levels
-        _check_independent(terms)
-        matrix = np.hstack(list(terms.values()), dtype=float)
+        terms = [("the mean", np.ones((len(y), 1))), ("y", tested)]
+        for name, own in adjusted.items():
+            is_number = own.dtype.kind == "f"
+            terms.append((name, own[:, None] if is_number else own[:, None] == np.unique(own)[1:]))
+        matrix = _independent(terms)
         return Design(matrix, np.eye(matrix.shape[1])[1 : 1 + tested.shape[1]], meaning)
 
 
-def _check_independent(terms: Mapping[str, Any]) -> None:
-    matrix = np.hstack(list(terms.values()), dtype=float)
+def _independent(terms: list[tuple[str, Any]]) -> Floats:
+    """The named blocks of columns, side by side."""
+    matrix = np.hstack([own for _, own in terms], dtype=float)
     if matrix.shape[1] >= len(matrix):
         raise InputError(
             f"the model has {matrix.shape[1]} coefficients for {len(matrix)} samples, which "
@@ -94,8 +93,9 @@ def _check_independent(terms: Mapping[str, Any]) -> None:
     # QR's diagonal is what each column adds to those before it.
     adds = abs(np.diagonal(np.linalg.qr(matrix, "r"))) > 1e-9 * np.linalg.norm(matrix, axis=0)
     if not adds.all():
-        owners = [name for name, own in terms.items() for _ in range(own.shape[1])]
+        owners = [name for name, own in terms for _ in range(own.shape[1])]
         raise InputError(
-            f"{quoted(owners[adds.argmin()].strip())} is constant, or confounded with the terms "
+            f"{quoted(owners[adds.argmin()])} is constant, or confounded with the terms "
             "before it, so their effects cannot be told apart"
         )
+    return matrix

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, warn
-from genoml_fast.expression.bayes import Floats, false_discovery_rates, log_odds
+from genoml_fast.expression.bayes import false_discovery_rates, log_odds
 from genoml_fast.expression.dataset import Expression
 from genoml_fast.expression.designs import Design
 from genoml_fast.expression.linear_models import Fit
+from genoml_fast.expression.scales import is_linear
 from genoml_fast.io.columns import Column, Columns, text_column, to_frame
-from genoml_fast.labels import aligned, as_targets, named
+from genoml_fast.labels import NOT_NUMBERS, aligned, as_targets, named
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,66 +41,59 @@ def moderated_t(
     Returns gene, log_fc (the other class minus `reference`, by default the first in sorted order),
     mean, t, pvalue, qvalue and B. With more than two classes F stands in for log_fc, t and B.
     """
-    return to_frame(
-        differential_columns(*posed(X, y, reference, slope, covariates, factors, contrast))
-    )
+    X, design = design_for(X, y, reference, slope, covariates, factors, contrast)
+    if is_linear(as_values(X)):
+        warn(
+            "the values do not look like logarithms, which the test assumes; see "
+            "Expression.transformed"
+        )
+    return to_frame(differential_columns(X, design))
 
 
-def posed(
+def design_for(
     X: Any, y: Any, reference: Any, slope: bool, covariates: Any, factors: Any, contrast: Any = None
 ) -> tuple[Any, Design]:
     """The samples that can be used, and their design."""
-    terms = [*_terms(covariates, True), *_terms(factors, False)]
-    if columns := [own for own in (y, *(values for _, values, _ in terms)) if isinstance(own, str)]:
+    covariates, factors = _terms(covariates), _terms(factors)
+    given = y, *covariates.values(), *factors.values()
+    if columns := [own for own in given if isinstance(own, str)]:
         if not isinstance(X, Expression):
             raise InputError(
                 f"the name {columns[0]!r} needs an Expression as X; see read_expression"
             )
         X = X.with_known(columns)
     count = len(as_values(X))
-
-    def values_of(name: str, given: Any, is_number: bool) -> Any:
-        if isinstance(given, str):
-            return (
-                X.numbers(given)
-                if is_number and (name == "y" or X.is_numeric(given))
-                else X.labels(given)
-            )
-        own = as_targets(given, X, count, name)
-        if is_number and name == "y" and own.dtype.kind not in "biuf":
-            raise InputError("a slope needs numbers as y")
-        return (
-            own.astype(float)
-            if is_number and own.dtype.kind in "biuf"
-            else own
-            if name == "y"
-            else own.astype(str)
-        )
-
     if np.ndim(y) == 2 and (np.shape(y)[1] > 1 or contrast is not None):
-        if terms or reference is not None or slope:
+        if covariates or factors or reference is not None or slope:
             raise InputError("a design matrix is the whole model; put covariates among its columns")
         return X, Design.given(aligned(y, X, "the design"), contrast, count)
     if contrast is not None:
         raise InputError("contrast is for a design matrix; for classes, set reference")
-    adjusted = {name: values_of(f"{name} ", *rest) for name, *rest in terms}
-    return X, Design.of(values_of("y", y, slope), reference, adjusted)
+
+    target = as_targets(y, X, count, as_numbers=slope)
+    if slope and target.dtype.kind not in "biuf":
+        raise InputError("a slope needs numbers as y")
+    adjusted = {name: as_targets(own, X, count, name).astype(str) for name, own in factors.items()}
+    for name, own in covariates.items():
+        values = as_targets(own, X, count, name, isinstance(own, str) and X.is_numeric(own))
+        adjusted[name] = values.astype(float) if values.dtype.kind in "biu" else values
+    return X, Design.of(target.astype(float) if slope else target, reference, adjusted)
 
 
-def _terms(given: Any, is_number: bool) -> list[tuple[str, Any, bool]]:
+def _terms(given: Any) -> dict[str, Any]:
     if hasattr(given, "columns") or isinstance(given, Mapping):
-        return [(str(name), given[name], is_number) for name in getattr(given, "columns", given)]
+        return {str(name): given[name] for name in getattr(given, "columns", given)}
     names = [given] if isinstance(given, str) else list(given)
     if not all(isinstance(name, str) for name in names):
         raise InputError("covariates and factors are names of columns, or a dict of name to values")
-    return [(name, name, is_number) for name in names]
+    return {name: name for name in names}
 
 
 def as_values(X: Any) -> Floats:
     try:
         values = np.ascontiguousarray(X, float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"expected a dense matrix of numbers, samples x genes ({error})") from None
+        raise InputError(f"{NOT_NUMBERS} ({error})") from None
     if values.ndim != 2 or not values.size or np.isinf(values).any():
         raise InputError(
             "expected a matrix of samples x genes, with numbers that are finite or NaN"
@@ -120,7 +115,7 @@ def differential_columns(X: Any, design: Design) -> Columns:
         (fit.is_constant & ~is_hidden, "are constant, and get a p-value of 1"),
     ):
         if is_own.any():
-            warn(f"{is_own.sum()} genes {fate}: {named(compress(genes, is_own))}")
+            warn(f"{is_own.sum()} of the genes {fate}: {named(compress(genes, is_own))}")
     is_known = ~np.isnan(values)
     means = values.sum(axis=0, where=is_known) / np.where(
         is_known.any(axis=0), is_known.sum(axis=0), np.nan

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import stats
 from sklearn.neighbors import KNeighborsClassifier
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice
-from genoml_fast.expression.bayes import Floats
 from genoml_fast.expression.differential import as_values, gene_names
 from genoml_fast.io.columns import Column, Labels, text_column, to_frame
 

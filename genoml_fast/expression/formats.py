@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from genoml_fast.errors import InputError
+from genoml_fast.expression.cells import as_text
 from genoml_fast.io.files import FilePath, first_bytes, format_error, read_lines
 from genoml_fast.io.matrices import Lines, Matrix, Table, read_matrix
 from genoml_fast.memory import check_fits
 from genoml_fast.model_files import ZIP_MAGIC
+
+UNNAMED = "Unnamed"
 
 Notes = dict[str, list[str]]
 """Columns of text, by name."""
@@ -52,9 +55,9 @@ def as_notes(source: Any) -> Notes:
         raise InputError(
             f"expected a path, a frame or a dict as the sample table, not {type(source).__name__}"
         )
-    columns = [(str(name), _as_text(source[name])) for name in getattr(source, "columns", source)]
+    columns = [(str(name), as_text(source[name])) for name in getattr(source, "columns", source)]
     if _has_index(source):
-        columns.insert(0, (str(source.index.name or "sample"), _as_text(source.index)))
+        columns.insert(0, (str(source.index.name or ""), as_text(source.index)))
     if len({len(own) for _, own in columns}) != 1:
         raise InputError("the sample table needs columns of one length")
     return _named_columns(columns)
@@ -63,19 +66,11 @@ def as_notes(source: Any) -> Notes:
 def _named_columns(columns: Iterable[tuple[str, list[str]]]) -> Notes:
     notes = Notes()
     for name, values in columns:
-        name = name or "sample"
+        name = name or UNNAMED
         while name in notes:
             name += "_"
         notes[name] = values
     return notes
-
-
-def _as_text(values: Iterable[Any]) -> list[str]:
-    def text(value: Any) -> str:
-        is_whole = isinstance(value, float) and value.is_integer()
-        return "" if value is None else str(int(value) if is_whole else value).strip()
-
-    return list(map(text, values))
 
 
 def _has_index(frame: Any) -> bool:
@@ -116,8 +111,8 @@ def _from_anndata(data: Any) -> Matrix:
     check_fits(16 * data.n_obs * data.n_vars, "the dense matrix", "keep fewer cells or genes")
     values = data.X[:]
     values = np.array(values.toarray() if hasattr(values, "toarray") else values, float)
-    obs, var = ({str(name): _as_text(own[name]) for name in own} for own in (data.obs, data.var))
-    return Matrix(values, _as_text(data.obs_names), _as_text(data.var_names), "obs", obs, var)
+    obs, var = ({str(name): as_text(own[name]) for name in own} for own in (data.obs, data.var))
+    return Matrix(values, as_text(data.obs_names), as_text(data.var_names), "obs", obs, var)
 
 
 def _from_frame(frame: Any) -> Matrix:
@@ -126,12 +121,11 @@ def _from_frame(frame: Any) -> Matrix:
         [own.kind in "fiu" if is_pandas else own.is_numeric() for own in frame.dtypes], bool
     )
     cells = frame.iloc if is_pandas else frame
-    is_number[:1] &= _has_index(frame) or (
-        is_number[:1].all() and "float" in str(list(frame.dtypes)[:1]).lower()
-    )
-    texts = [(names[at], _as_text(cells[:, int(at)])) for at in np.flatnonzero(~is_number)]
+    if names and not _has_index(frame) and "float" not in str(next(iter(frame.dtypes))).lower():
+        is_number[0] = False  # ids, though they may be whole numbers
+    texts = [(names[at], as_text(cells[:, int(at)])) for at in np.flatnonzero(~is_number)]
     if _has_index(frame) and (not texts or frame.index.name or frame.index.dtype.kind not in "iu"):
-        texts.insert(0, (str(frame.index.name or ""), _as_text(frame.index)))
+        texts.insert(0, (str(frame.index.name or ""), as_text(frame.index)))
     if not texts or not is_number.any():
         raise InputError("the matrix needs numbers, and names in its index or its first column")
     places = np.flatnonzero(is_number).tolist()

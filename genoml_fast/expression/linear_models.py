@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from genoml_fast._expression import class_moments
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
-from genoml_fast.expression.bayes import Floats, Prior, two_sided
+from genoml_fast.expression.bayes import Prior, two_sided
 
 _VALUES_AT_ONCE = 1 << 21
 

@@ -4,23 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genoml_fast._expression import move_codes
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_choice, check_number
-from genoml_fast.expression.bayes import Floats
-from genoml_fast.expression.selectors import labelled
-
-Rows = NDArray[np.intp]
+from genoml_fast.expression.estimators import GeneClassifier
 
 _VOTERS = 5
 
 
-class LVQ(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class LVQ(GeneClassifier, BaseEstimator):  # type: ignore[misc]
     """The class of the nearest of a few codes, which training pulls to their class's samples.
 
     `method` is "olvq1", "lvq1", "lvq2" or "lvq3", with the defaults of R's class package. `init`
@@ -57,7 +54,7 @@ class LVQ(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rate = (0.3 if is_optimised else 0.03) if self.rate is None else self.rate
         for name, value in (("rate", rate), ("window", self.window), ("epsilon", self.epsilon)):
             check_number(name, value, 0, 0.999)
-        X, self.classes_, labels = labelled(self, X, y)
+        X, self.classes_, labels = self._labelled(X, y)
         rng = check_random_state(self.random_state)
         starts = self._drawn(X, labels, rng) if self.init is None else np.asarray(self.init)
         if (
@@ -97,10 +94,7 @@ class LVQ(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
-        nearest = pairwise_distances_argmin(
-            validate_data(self, X, dtype=float, reset=False), self.codes_
-        )
+        nearest = pairwise_distances_argmin(self._queries(X), self.codes_)
         return np.asarray(self.code_classes_[nearest])
 
     def _drawn(self, X: Floats, labels: Rows, rng: np.random.RandomState) -> Rows:

@@ -1,7 +1,6 @@
 """The pipelines that `classify` searches, and the `Signature` of a fitted one."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from genoml_fast.errors import InputError
+from genoml_fast.evaluation.importance import Selection
 from genoml_fast.expression.centroids import ShrunkenCentroids
 from genoml_fast.expression.dataset import Expression
-from genoml_fast.expression.selectors import SelectModeratedT
+from genoml_fast.expression.scales import Scale
+from genoml_fast.expression.selectors import GeneFilter, SelectModeratedT
 from genoml_fast.expression.signature import Signature
 from genoml_fast.svm import SVC
 
@@ -27,10 +28,17 @@ class LikeliestSVC(SVC):
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
 
-def pipeline_for(data: Expression) -> Pipeline:
-    fill = SimpleImputer(keep_empty_features=True) if np.isnan(data.X).any() else "passthrough"
-    steps = {"select": SelectModeratedT(), "fill": fill, "scale": StandardScaler()}
-    return Pipeline([*steps.items(), ("model", LogisticRegression(max_iter=1000))])
+def pipeline_for(data: Expression, gene_filter: GeneFilter | None = None) -> Pipeline:
+    steps = {
+        "filter": gene_filter or "passthrough",
+        "select": SelectModeratedT(),
+        "fill": SimpleImputer(keep_empty_features=True)
+        if np.isnan(data.X).any()
+        else "passthrough",
+        "scale": StandardScaler(),
+        "model": LogisticRegression(max_iter=1000),
+    }
+    return Pipeline(list(steps.items()))
 
 
 def grid_for(method: str, counts: Sequence[int], samples: int) -> list[dict[str, Any]]:
@@ -57,28 +65,28 @@ def grid_for(method: str, counts: Sequence[int], samples: int) -> list[dict[str,
 
 
 def signature_of(
-    fitted: Pipeline, data: Expression, y: NDArray[Any], transform: str, measured: int
+    fitted: Pipeline, data: Expression, y: NDArray[Any], transform: str, scale: Scale
 ) -> Signature:
-    model = fitted["model"]
-    kept = (model if isinstance(model, ShrunkenCentroids) else fitted["select"]).get_support()
-    if not kept.any():
+    model, selection = fitted["model"], Selection.of(fitted, len(data.genes))
+    if not len(kept := selection.features):
         raise InputError("no gene differs between the classes at all")
-    raw = data.X[:, kept]
-    scaler = StandardScaler().fit(SimpleImputer(keep_empty_features=True).fit_transform(raw))
-    sigmoids, neighbours = np.zeros((0, 2)), 0
+    filled = SimpleImputer(keep_empty_features=True).fit_transform(data.X[:, kept])
+    scaler, genes = StandardScaler().fit(filled), [data.genes[at] for at in kept.tolist()]
+    common = model.classes_.tolist(), genes, transform, scale, scaler.mean_, scaler.scale_
     if isinstance(model, ShrunkenCentroids):
-        method, weights = "centroids", model.coef_[:, kept] * scaler.scale_
-        intercepts = model.intercept_ + model.coef_[:, kept] @ scaler.mean_
-    elif isinstance(model, KNeighborsClassifier):
-        method, weights, neighbours = "knn", np.nan_to_num(scaler.transform(raw)), model.n_neighbors
-        intercepts = np.searchsorted(model.classes_, y).astype(float)
-    elif isinstance(model, SVC):
-        method, weights, intercepts = "svm", model.coef_, model.intercept_
-        sigmoids = np.asarray(model._fitted().sigmoids)
-    else:
-        method, weights, intercepts = "logistic", model.coef_, model.intercept_
-        if len(weights) == 1:  # the second class's log-odds
-            weights, intercepts = np.r_[0 * weights, weights], np.r_[0, intercepts]
-    classes, genes = model.classes_.tolist(), list(compress(data.genes, kept))
-    arrays = scaler.mean_, scaler.scale_, weights, intercepts, sigmoids
-    return Signature(method, classes, genes, transform, measured, *arrays, neighbours)
+        weights = model.coef_[:, model.get_support()]
+        return Signature(
+            "centroids", *common, weights * scaler.scale_, model.intercept_ + weights @ scaler.mean_
+        )
+    if isinstance(model, KNeighborsClassifier):
+        examples, labels = scaler.transform(filled), np.searchsorted(model.classes_, y)
+        return Signature(
+            "knn", *common, examples=examples, labels=labels, n_neighbors=model.n_neighbors
+        )
+    if isinstance(model, SVC):
+        return Signature("svm", *common, model.coef_, model.intercept_, model._fitted().sigmoids)
+    if len(model.coef_) == 1:  # the second class's log-odds
+        return Signature(
+            "logistic", *common, np.r_[0 * model.coef_, model.coef_], np.r_[0, model.intercept_]
+        )
+    return Signature("logistic", *common, model.coef_, model.intercept_)

@@ -43,7 +43,7 @@ def check_genes(origin: str, genes: Collection[str]) -> None:
             "text"
         )
     if twice := repeated(genes):
-        warn(f"{origin}: {len(twice)} genes have more than one row: {named(twice)}")
+        warn(f"{origin}: {len(twice)} of the genes have more than one row: {named(twice)}")
 
 
 def likely_cause(names: Iterable[str], others: Iterable[str]) -> str:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from genoml_fast._expression import class_moments
 from genoml_fast.evaluation import Comparison
-from genoml_fast.expression.dataset import TRANSFORMS, Expression
+from genoml_fast.expression.dataset import Expression
+from genoml_fast.expression.scales import TRANSFORMS
 from genoml_fast.expression.signature import Signature
 from genoml_fast.io import charts
 from genoml_fast.io.columns import Column, Columns, columns_of, take_rows
@@ -87,9 +88,11 @@ class Report:
             yield f"The positive class is {self.comparison.positive}."
 
     def _performance(self) -> str:
+        (record,) = self.comparison.records.values()
+        question = record.held_out.question
         names = {
-            "precision_at_top": "precision among the top 10",
-            "sensitivity_at_precision": "sensitivity at 95% precision",
+            "precision_at_top": f"precision among the top {question.top}",
+            "sensitivity_at_precision": f"sensitivity at {question.precision:.0%} precision",
         }
         rows = [
             row | {"metric": names.get(row["metric"], row["metric"].replace("_", " "))}

@@ -5,26 +5,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectKBest, SelectorMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.feature_selection import SelectKBest
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genoml_fast._expression import class_moments
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
-from genoml_fast.expression.bayes import Floats
-from genoml_fast.expression.dataset import is_expressed
+from genoml_fast.expression.estimators import GeneSelector
 from genoml_fast.expression.linear_models import Fit
-from genoml_fast.labels import aligned, classes_of
-
-
-def labelled(
-    estimator: Any, X: Any, y: Any, **checks: Any
-) -> tuple[Floats, NDArray[Any], NDArray[np.intp]]:
-    """The checked matrix, the classes, and each sample's index among them."""
-    X, y = validate_data(estimator, X, aligned(y, X, "y"), dtype=float, order="C", **checks)
-    if y.dtype.kind not in "biuU":
-        check_classification_targets(y)
-    return X, *classes_of(y)
+from genoml_fast.expression.scales import is_expressed
+from genoml_fast.labels import feature_names
 
 
 def largest(scores: Floats, count: int) -> NDArray[np.bool_]:
@@ -38,7 +28,7 @@ def largest(scores: Floats, count: int) -> NDArray[np.bool_]:
     return np.asarray(mask)
 
 
-class SelectModeratedT(SelectKBest):  # type: ignore[misc]
+class SelectModeratedT(GeneSelector, SelectKBest):  # type: ignore[misc]
     """Keeps the `k` genes that differ most between classes, by the moderated t or F. Takes NaN."""
 
     def __init__(self, k: int | str = 100) -> None:
@@ -46,7 +36,7 @@ class SelectModeratedT(SelectKBest):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         self._validate_params()
-        X, classes, labels = labelled(self, X, y, ensure_all_finite="allow-nan")
+        X, classes, labels = self._labelled(X, y, ensure_all_finite="allow-nan")
         self._fit = Fit.of_classes(X, labels, len(classes))
         self.scores_ = self._fit.f
         return self
@@ -61,9 +51,9 @@ class SelectModeratedT(SelectKBest):  # type: ignore[misc]
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "scores_")
-        # With gaps, equal statistics have unequal p-values.
-        is_even = np.ptp(self._fit.degrees) == 0
-        scores = self.scores_ if is_even else -self.pvalues_
+        scores = self.scores_
+        if np.ptp(self._fit.degrees):  # with gaps, equal statistics have unequal p-values
+            scores = -np.lexsort([-scores, self.pvalues_]).argsort().astype(float)
         return largest(scores, len(scores) if self.k == "all" else int(self.k))
 
     def __sklearn_tags__(self) -> Any:
@@ -72,7 +62,7 @@ class SelectModeratedT(SelectKBest):  # type: ignore[misc]
         return tags
 
 
-class GeneFilter(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class GeneFilter(GeneSelector, BaseEstimator):  # type: ignore[misc]
     """Keeps genes by their level and variance, without looking at the classes. Takes NaN.
 
     A gene must be above `level` in a `share` of the samples, and have a variance above `variance`.
@@ -95,6 +85,7 @@ class GeneFilter(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> Self:
         check_number("share", self.share, 0, 1)
         check_number("variance", self.variance, 0)
+        self._genes = feature_names(X)
         X = validate_data(
             self, X, dtype=float, order="C", ensure_all_finite="allow-nan", ensure_min_samples=2
         )

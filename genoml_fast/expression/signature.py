@@ -7,16 +7,18 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_choice, check_number, warn
-from genoml_fast.expression.dataset import TRANSFORMS, Expression, Floats
+from genoml_fast.expression.dataset import Expression
 from genoml_fast.expression.names import likely_cause, spreadsheet_dates
 from genoml_fast.expression.reading import read_expression
+from genoml_fast.expression.scales import TRANSFORMS, Scale
 from genoml_fast.io.columns import Column, Columns, Labels, text_column, to_frame
 from genoml_fast.io.files import FilePath
 from genoml_fast.labels import named
 from genoml_fast.model_files import SavedModel, check_array, write_model
+from genoml_fast.preprocessing.neighbours import votes
 from genoml_fast.svm.calibration import class_probabilities
 
 if TYPE_CHECKING:
@@ -35,12 +37,15 @@ class Signature:
     classes: list[str]
     genes: list[str]
     transform: str
-    measured: int  # genes in the training matrix
+    scale: Scale  # of the whole training matrix
     means: Floats
     spreads: Floats
-    weights: Floats  # scores x genes, on standardised values; for "knn", the training samples
-    intercepts: Floats  # for "knn", their classes
-    sigmoids: Floats  # for "svm"
+    # The rest is on standardised values, and only some of it is set for one method.
+    weights: Floats | None = None  # classes, or for "svm" their pairs, x genes
+    intercepts: Floats | None = None
+    sigmoids: Floats | None = None
+    examples: Floats | None = None
+    labels: Rows | None = None
     n_neighbors: int = 0
 
     def __repr__(self) -> str:
@@ -51,47 +56,54 @@ class Signature:
 
         Genes are found by name, and the values must be on the scale of the training matrix.
         """
+        if not isinstance(matrix, Expression):
+            matrix = read_expression(matrix, expected_genes=self.genes)
         return to_frame(self.prediction_columns(matrix))
 
     def save(self, path: FilePath) -> None:
         """Write a file that `genoml_fast.load` and the command open."""
         parts = {own.name: getattr(self, own.name) for own in fields(self)}
         arrays = {name: own for name, own in parts.items() if isinstance(own, np.ndarray)}
-        description = {name: own for name, own in parts.items() if name not in arrays}
+        description = {
+            name: own for name, own in parts.items() if name not in arrays and own is not None
+        }
         write_model(SavedModel("signature", description, arrays), path)
 
     @staticmethod
     def from_saved(saved: SavedModel) -> Signature:
         parts: dict[str, Any] = {**saved.description, **saved.arrays}
+        parts["scale"] = Scale(*parts["scale"])
         model = Signature(**parts)
         check_choice("the method", model.method, METHODS)
         check_choice("the transform", model.transform, TRANSFORMS)
+        check_array(np.array(model.scale, float), "f", (4,))
+        check_number("its genes", model.scale.genes, 1)
         for names in (model.classes, model.genes):
-            if not isinstance(names, list) or len(
-                {own for own in names if isinstance(own, str)}
-            ) != len(names):
+            if [str(name) for name in dict.fromkeys(names)] != names:
                 raise ValueError("its names are not distinct text")
         count, width = len(model.classes), len(model.genes)
-        pairs = count * (count - 1) // 2
-        scores = {"svm": pairs, "knn": len(model.weights)}.get(model.method, count)
         check_number("its classes", count, 2)
-        check_number("its genes", model.measured, width, whole=True)
-        check_number("its neighbours", model.n_neighbors, model.method == "knn", scores, whole=True)
-        check_array(model.means, "f", (width,))
-        check_array(1 / check_array(model.spreads, "f", (width,)).clip(1e-300), "f", (width,))
-        check_array(model.weights, "f", (scores, width))
-        check_array(model.intercepts, "f", (scores,))
-        check_array(model.sigmoids, "f", (pairs * (model.method == "svm"), 2))
-        if model.method == "knn" and not np.isin(model.intercepts, range(count)).all():
-            raise ValueError("its samples do not have its classes")
+        scores = count * (count - 1) // 2 if model.method == "svm" else count
+        shapes = {
+            "means": (width,),
+            "spreads": (width,),
+            "weights": (scores, width),
+            "intercepts": (scores,),
+        }
+        if model.method == "svm":
+            shapes["sigmoids"] = scores, 2
+        if model.method == "knn":
+            labels = check_array(parts["labels"], "i", (parts["labels"].size,))
+            check_number("its neighbours", model.n_neighbors, 1, len(labels), whole=True)
+            if set(labels.tolist()) != set(range(count)):
+                raise ValueError("its samples do not have its classes")
+            shapes = {"means": (width,), "spreads": (width,), "examples": (len(labels), width)}
+        for name, shape in shapes.items():
+            check_array(parts[name], "f", shape)
+        check_number("its least spread", model.spreads.min(), 1e-100)
         return model
 
-    def prediction_columns(self, matrix: Any, samples_in: str | None = None) -> Columns:
-        data = (
-            matrix
-            if isinstance(matrix, Expression)
-            else read_expression(matrix, samples_in=samples_in, expected_genes=self.genes)
-        )
+    def prediction_columns(self, data: Expression) -> Columns:
         shares = self.probabilities(self.standardised(data))
         columns = {
             "sample": text_column(data.sample_names),
@@ -116,12 +128,20 @@ class Signature:
                 f"the matrix lacks {len(absent)} of the model's {len(self.genes)} genes: "
                 f"{named(absent, 10)}{cause}"
             )
-        if self.transform == "cpm" and len(present) < 0.9 * self.measured:
+        is_whole, advice = (
+            len(present) >= 0.9 * self.scale.genes,
+            "is it on another scale, or from another platform?",
+        )
+        if self.transform == "cpm" and not is_whole:
             raise InputError(
-                f"counts per million need all the genes: the training matrix had {self.measured}, "
-                f"and this has {len(present)}"
+                "counts per million need all the genes: the training matrix had "
+                f"{self.scale.genes}, and this has {len(present)}"
             )
-        values = data.transformed(self.transform).take_genes(self.genes).averaged().X
+        transformed = data.transformed(self.transform)
+        if is_whole and not self.scale.is_like(Scale.of(data.X, transformed.X, len(present))):
+            kind = "linear values" if self.scale.was_linear else "logarithms"
+            raise InputError(f"the matrix is not like that of training, which had {kind}; {advice}")
+        values = transformed.take_genes(self.genes).averaged().X
         scaled = (values - self.means) / self.spreads
         gaps = np.isnan(scaled)
         if sparse := list(compress(data.sample_names, gaps.mean(axis=1) > MOST_GAPS)):
@@ -131,27 +151,20 @@ class Signature:
         is_foreign = np.nanmedian(abs(scaled), axis=1) > USUAL_DEVIATION
         if foreign := list(compress(data.sample_names, is_foreign)):
             problem = (
-                f"the values of {named(foreign)} are far from those of training, which took "
-                f"{TRANSFORMS[self.transform]} of its matrix; are they on another scale or "
-                "platform?"
+                f"the model's genes are far from their usual values in {named(foreign)}; {advice}"
             )
-            if len(foreign) > max(2, len(data) / 2) or (self.transform == "none") != (
-                data.usual_transform() == "none"
-            ):
+            if len(foreign) > len(data) / 2 and (len(data) > 2 or not is_whole):
                 raise InputError(problem)
             warn(problem)
         return np.where(gaps, 0, scaled)
 
     def probabilities(self, X: Floats) -> Floats:
         if self.method == "knn":
-            return self._votes(X)
-        scores = X @ self.weights.T + self.intercepts
+            return votes(X, np.asarray(self.examples), np.asarray(self.labels), [self.n_neighbors])[
+                0
+            ]
+        scores = X @ np.asarray(self.weights).T + self.intercepts
         if self.method == "svm":
-            return class_probabilities(scores, self.sigmoids, len(self.classes))
+            return class_probabilities(scores, np.asarray(self.sigmoids), len(self.classes))
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
-    def _votes(self, X: Floats) -> NDArray[Any]:
-        distances = (self.weights**2).sum(axis=1) - 2 * X @ self.weights.T
-        nearest = self.intercepts[distances.argsort(axis=1, kind="stable")[:, : self.n_neighbors]]
-        return np.asarray((nearest[..., None] == np.arange(len(self.classes))).mean(axis=1))

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, quoted
-from genoml_fast.hmm.families import Bernoulli, Floats
+from genoml_fast.hmm.families import Bernoulli
 from genoml_fast.hmm.model import HMM
 from genoml_fast.io.files import FilePath, check_path, first_bytes, format_error, open_output
 from genoml_fast.io.rows import MOST_TITLE_LINES, read_rows

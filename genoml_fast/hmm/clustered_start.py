@@ -9,12 +9,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError
 from genoml_fast.hmm.chains import Chains
 from genoml_fast.hmm.em import Climber
-from genoml_fast.hmm.families import Categorical, Discrete, Emission, Floats, normalised
+from genoml_fast.hmm.families import Categorical, Discrete, Emission, normalised
 from genoml_fast.hmm.gaussian import Gaussian
 from genoml_fast.hmm.observations import Distributions, Observations
 
@@ -23,8 +23,6 @@ _WIDTHS = (1, 3, 7)
 _TRIAL_ITERATIONS = 5
 _LLOYD_ITERATIONS = 4
 _STAYING = 0.9
-
-Indices = NDArray[np.intp]
 
 
 def clustered_start(
@@ -64,7 +62,7 @@ def _reached(trial: Climber, start: Distributions) -> float:
     return run.history[-1]
 
 
-def _sampled_bins(data: Observations, states: int, random: np.random.Generator) -> Indices:
+def _sampled_bins(data: Observations, states: int, random: np.random.Generator) -> Rows:
     """Windows at random, and some for each state that has labels."""
     wanted = max(_SAMPLED_BINS, _BINS_PER_STATE * states)
     if data.bins <= wanted:
@@ -78,7 +76,7 @@ def _sampled_bins(data: Observations, states: int, random: np.random.Generator) 
     return np.asarray(bins[(bins < data.bins) & (np.diff(bins, prepend=-1) > 0)])
 
 
-def _only_states(allowed: Floats) -> Indices:
+def _only_states(allowed: Floats) -> Rows:
     """Each row's state if it allows only one, or else -1."""
     return np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), -1)
 
@@ -105,7 +103,7 @@ def _averaged(points: Floats, width: int) -> Floats:
     return np.asarray(sum(padded[at : at + len(points)] for at in range(width)) / width)
 
 
-def _cluster(points: Floats, labels: Indices, states: int, random: np.random.Generator) -> Indices:
+def _cluster(points: Floats, labels: Rows, states: int, random: np.random.Generator) -> Rows:
     """k-means into twice too many clusters and then merging, so that rare states are found."""
     norms, labelled = (points**2).sum(axis=1), np.unique(labels[labels >= 0])
     count = len(labelled) + 2 * (states - len(labelled))
@@ -114,7 +112,7 @@ def _cluster(points: Floats, labels: Indices, states: int, random: np.random.Gen
         squares: Floats = -2 * centres @ points.T + norms + (centres**2).sum(axis=1)[:, None]
         return np.maximum(0, squares)
 
-    def assigned(centres: Floats) -> Indices:
+    def assigned(centres: Floats) -> Rows:
         nearest = (points @ (-2 * centres.T) + (centres**2).sum(axis=1)).argmin(axis=1)
         return np.where(labels >= 0, np.searchsorted(labelled, labels), nearest)
 

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.hmm.families import POSITIVE, Discrete, Floats
+from genoml_fast.arrays import Floats
+from genoml_fast.hmm.families import POSITIVE, Discrete
 
 _SIZES = (1e-4, 1e6)  # at the upper end the distribution is as good as Poisson
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.hmm.families import SHARES, Discrete, Emission, Floats, Scale, normalised
+from genoml_fast.arrays import Floats
+from genoml_fast.hmm.families import SHARES, Discrete, Emission, Scale, normalised
 from genoml_fast.hmm.gaussian import Gaussian
 from genoml_fast.hmm.observations import Distributions, Observations, Statistics
 

@@ -9,9 +9,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
-
-Floats = NDArray[np.float64]
 
 MOST_CATEGORIES = 65_535
 

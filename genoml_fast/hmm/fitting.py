@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import __version__
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number, some_of, warn
 from genoml_fast.hmm.clustered_start import clustered_start
 from genoml_fast.hmm.em import Climber, Run
-from genoml_fast.hmm.families import Bernoulli, Floats
+from genoml_fast.hmm.families import Bernoulli
 from genoml_fast.hmm.information_start import MOST_SPLIT_TRACKS, information_start
 from genoml_fast.hmm.observations import Distributions, Observations
 from genoml_fast.hmm.saving import Checkpoint, to_arrays

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.hmm.families import (
     PLAIN,
     POSITIVE,
     SHARES,
     Emission,
-    Floats,
     are_shares,
     choose,
     normalised,

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import warn
 from genoml_fast.hmm.chains import Matrix
-from genoml_fast.hmm.families import Bernoulli, Floats, normalised
+from genoml_fast.hmm.families import Bernoulli, normalised
 from genoml_fast.hmm.observations import Distributions, Observations
 
 MOST_SPLIT_TRACKS = 64

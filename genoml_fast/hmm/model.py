@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Workers
 from genoml_fast.errors import ConvergenceWarning, InputError, check_choice, check_number, warn
 from genoml_fast.hmm import saving
 from genoml_fast.hmm.chains import Given, Matrix, read_chains
-from genoml_fast.hmm.families import Emission, Floats
+from genoml_fast.hmm.families import Emission
 from genoml_fast.hmm.fitting import FitProgress, fit_runs
 from genoml_fast.hmm.observations import Distributions, Observations
 from genoml_fast.io.files import FilePath

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Workers
 from genoml_fast.errors import InputError
 from genoml_fast.hmm.chains import LazyChains, Matrix
-from genoml_fast.hmm.families import Discrete, Emission, Floats
+from genoml_fast.hmm.families import Discrete, Emission
 from genoml_fast.hmm.gaussian import Gaussian, Spread
 from genoml_fast.hmm.shares import Layout, Share, SpreadShares
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Workers
 from genoml_fast.hmm.chains import Matrix
-from genoml_fast.hmm.families import Floats
 
 LEAST_SHARE_BINS = 1 << 16
 

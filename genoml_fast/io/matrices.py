@@ -31,15 +31,8 @@ _ID_HEADING = re.compile(
 )
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 # Columns of featureCounts, cBioPortal and GCT that describe a gene, though they may be numbers.
-_NOT_VALUES = (
-    "chr",
-    "start",
-    "end",
-    "length",
-    "strand",
-    "entrez_gene_id",
-    "entrezid",
-    "description",
+_NOT_VALUES = re.compile(
+    r"chr|start|end|(gene.?)?length|strand|entrez.*|gene.?id|description", re.IGNORECASE
 )
 
 
@@ -50,6 +43,10 @@ class Matrix(NamedTuple):
     corner: str  # what the header calls the rows
     row_notes: dict[str, list[str]]  # the columns of text
     column_notes: dict[str, list[str]]
+
+    def turned(self) -> "Matrix":
+        notes = self.column_notes, self.row_notes
+        return Matrix(self.values.T, self.columns, self.rows, self.corner, *notes)
 
 
 class Table:
@@ -63,27 +60,22 @@ class Table:
             del leading[0]
         if len(leading) < 2:
             raise format_error(path, "expected a header and at least one row below it")
-        self.separator = _separator([text for _, text in leading[-max(2, len(leading) // 2) :]])
+        usual = slice(-max(2, len(leading) // 2), None)  # below any titles
+        self.separator = _separator([text for _, text in leading[usual]])
         rows = [self.split(*line) for line in leading]
-        usual = rows[-max(2, len(rows) // 2) :]
-        width = Counter(map(len, reversed(usual))).most_common(1)[0][0]
-        used = max(_used(row) for row in rows if len(row) <= width)
-        first = next(
-            (at for at, row in enumerate(rows) if _may_be_header(row, rows[at + 1 :], used)),
-            len(rows),
-        )
-        if width == 2 == len(rows[0]) + 1 and leading[0][1][0] == leading[1][1][0] == '"':
-            first = first if self.separator in ",;" else 0  # one column, by R's write.table
-        if first >= min(MOST_TITLE_LINES, len(rows) - 1):
+        width = Counter(map(len, reversed(rows[usual]))).most_common(1)[0][0]
+        used = max(_used(row) for row in rows if len(row) <= width)  # without empty columns
+        # R's write.table leaves out the cell above the names of the rows. Over a single column,
+        # only its quotes tell that header from a title.
+        is_quoted = leading[0][1][0] == leading[1][1][0] == '"' and self.separator in " \t"
+        first = 0 if is_quoted and (len(rows[0]), width) == (1, 2) else _header_row(rows, used)
+        if first is None:
             raise format_error(
                 path, "expected a header with a name for each column, and rows below it"
             )
-        self.header_line, header = leading[first][0], rows[first]
-        # R leaves out the cell above the names of the rows.
-        self.header = (["", *header] if len(header) == width - 1 else header)[
-            : max(used, _used(header))
-        ]
-        self.header[0] = self.header[0].lstrip("# ")
+        header = ["", *rows[first]] if len(rows[first]) == width - 1 else rows[first]
+        self.header_line = leading[first][0]
+        self.header = [header[0].lstrip("# "), *header[1 : max(used, _used(header))]]
         self.leading_rows = [row for row in rows[first + 1 :] if not _is_comment(row)]
         self.lines: Lines = chain(leading[first + 1 :], filled)
 
@@ -137,6 +129,11 @@ def _is_comment(row: Sequence[str]) -> bool:
     return row[0].startswith("#") and (row[0][1:2] in " #" or not any(row[1:]))
 
 
+def _header_row(rows: list[list[str]], width: int) -> int | None:
+    places = range(min(MOST_TITLE_LINES, len(rows) - 1))
+    return next((at for at in places if _may_be_header(rows[at], rows[at + 1 :], width)), None)
+
+
 def _may_be_header(row: list[str], below: list[list[str]], width: int) -> bool:
     if below and 2 * len(below[0]) <= width:
         return False
@@ -157,20 +154,7 @@ def _heads(row: list[str], below: list[str]) -> bool:
 def read_matrix(path: FilePath, lines: Lines, text_columns: int = 1, text_rows: int = 0) -> Matrix:
     """The first `text_columns` and `text_rows` are notes, as is any column that is mostly words."""
     table = Table(path, lines)
-    header, sampled = table.header, table.leading_rows[text_rows:]
-    columns = [[row[at] for row in sampled if at < len(row)] for at in range(len(header))]
-    is_text = np.array(
-        [
-            name.lower() in _NOT_VALUES or _is_words(own)
-            for name, own in zip(header, columns, strict=True)
-        ]
-    )
-    naming = [at for at in np.flatnonzero(is_text) if _ID_HEADING.search(header[at])]
-    is_named_later = (
-        naming and not is_text[0] and text_columns == 1 and not _ID_HEADING.search(header[0])
-    )
-    is_text[:text_columns] = not is_named_later
-    key = int(is_text[: naming[0]].sum()) if is_named_later else 0
+    header, (is_text, key) = table.header, _text_columns(table, text_columns, text_rows)
     if is_text.all():
         raise format_error(
             path, "expected a matrix of numbers, but found only text; are the files swapped?"
@@ -187,14 +171,7 @@ def read_matrix(path: FilePath, lines: Lines, text_columns: int = 1, text_rows: 
     values, texts = _Body(table, is_text).read()
     titles = names[is_text].tolist()
     corner, rows, others = titles.pop(key), texts.pop(key), texts
-    # pandas and R write the numbers of the rows before their names, unless told otherwise.
-    if (
-        others
-        and corner in ("", "Unnamed: 0")
-        and all(map(str.isdecimal, rows))
-        and len({*others[0]}) * 2 > len(rows)
-        and rows[0] in "01"
-    ):
+    if others and _numbers_rows(corner, rows, others[0]):
         corner, rows = titles.pop(0), others.pop(0)
     return Matrix(
         values,
@@ -204,6 +181,25 @@ def read_matrix(path: FilePath, lines: Lines, text_columns: int = 1, text_rows: 
         dict(zip(titles, others, strict=True)),
         column_notes,
     )
+
+
+def _text_columns(table: Table, leading: int, skipped_rows: int) -> tuple[NDArray[np.bool_], int]:
+    """Which columns are text, and which of those names the rows: the first, unless it is values."""
+    header, sampled = table.header, table.leading_rows[skipped_rows:]
+    is_text = np.array([bool(_NOT_VALUES.fullmatch(name)) for name in header])
+    for at in range(len(header)):
+        is_text[at] |= _is_words([row[at] for row in sampled if at < len(row)])
+    naming = [at for at in np.flatnonzero(is_text) if _ID_HEADING.search(header[at])]
+    if naming and leading == 1 and not is_text[0] and not _ID_HEADING.search(header[0]):
+        return is_text, int(is_text[: naming[0]].sum())
+    is_text[:leading] = True
+    return is_text, 0
+
+
+def _numbers_rows(heading: str, cells: list[str], next_cells: list[str]) -> bool:
+    """pandas and R write the numbers of the rows before their names, unless told otherwise."""
+    is_count = cells[0] in ("0", "1") and all(map(str.isdecimal, cells))
+    return heading in ("", "Unnamed: 0") and is_count and 2 * len(set(next_cells)) > len(cells)
 
 
 def _is_words(cells: list[str]) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
-from genoml_fast.kernels.base import CoreKernel, Floats
+from genoml_fast.kernels.base import CoreKernel
 from genoml_fast.kernels.inputs import Needs
 from genoml_fast.sequences.alphabet import LETTERS
 

@@ -8,9 +8,9 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number
 from genoml_fast.kernels.inputs import Checker, Needs
 from genoml_fast.memory import check_fits
@@ -21,8 +21,6 @@ from genoml_fast.sequences.source import SequencesLike, read_sequences
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-Floats = NDArray[np.float64]
 
 
 @dataclass

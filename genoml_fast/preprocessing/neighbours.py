@@ -1,15 +1,15 @@
-"""Filling gaps from the nearest rows. It needs no scikit-learn."""
+"""What the nearest rows say: of gaps, and of classes. It needs no scikit-learn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import check_choice, check_number
 
-Floats = NDArray[np.float64]
 Weights = str | Callable[[Floats], Floats]
 
 _NEIGHBOURS_AT_ONCE = 1 << 22
@@ -53,3 +53,13 @@ def _shares(distances: Floats, weights: Weights) -> Floats:
         with np.errstate(divide="ignore"):
             shares = np.where(distances[:, :1] == 0, distances == 0, 1 / distances)
     return np.where(np.isnan(distances) | np.isnan(shares), 0, shares)
+
+
+def votes(queries: Floats, examples: Floats, labels: Rows, counts: Sequence[int]) -> list[Floats]:
+    """For each count of nearest examples, each query's share of them in each class."""
+    centre = examples.mean(axis=0, dtype=float)
+    examples = examples - centre
+    distances = np.einsum("ij,ij->i", examples, examples) - 2 * (queries - centre) @ examples.T
+    nearest = labels[distances.argsort(axis=1, kind="stable")[:, : max(counts)]]
+    tallies = (nearest[..., None] == np.arange(labels.max() + 1)).cumsum(axis=1)
+    return [tallies[:, count - 1] / count for count in counts]

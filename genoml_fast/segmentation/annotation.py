@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice
-from genoml_fast.hmm.families import Floats
 from genoml_fast.io.columns import Column, Columns, Labels, columns_of, stack_frames, to_frame
 from genoml_fast.io.files import FilePath
 from genoml_fast.io.layout import Field, Settings, TextLayout

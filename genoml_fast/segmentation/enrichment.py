@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import check_number
-from genoml_fast.hmm.families import Floats
 from genoml_fast.io.columns import Column, Columns, text_column, to_frame
 from genoml_fast.io.files import FilePath, format_error, without_compression
 from genoml_fast.io.gff import read_gene_sets

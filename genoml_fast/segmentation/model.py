@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number, some_of, warn
 from genoml_fast.hmm.chains import read_chains
 from genoml_fast.hmm.chromhmm import read_chromhmm, similarity_order, write_chromhmm
-from genoml_fast.hmm.families import Floats
 from genoml_fast.hmm.fitting import FitProgress
 from genoml_fast.hmm.model import HMM
 from genoml_fast.io.columns import Column, Columns, text_column, to_frame

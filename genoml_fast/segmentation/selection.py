@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.hmm.chromhmm import correlations
-from genoml_fast.hmm.families import Floats
 from genoml_fast.io.columns import Columns, columns_of, to_frame
 from genoml_fast.io.files import FilePath
 from genoml_fast.segmentation.model import StateModel, levels_of, read_model, train

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, quoted
-from genoml_fast.hmm.families import Floats
 
 Colour = tuple[int, int, int]
 

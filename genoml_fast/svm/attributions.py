@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import check_choice
 from genoml_fast.io.columns import Column, Columns, Labels
-from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.inputs import Checker
 from genoml_fast.memory import check_fits
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from genoml_fast.kernels.base import Floats
+from genoml_fast.arrays import Floats
 
 LEAST_SLOPE = 1e-3
 

@@ -18,9 +18,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_choice, check_number
 from genoml_fast.io.files import FilePath
-from genoml_fast.kernels.base import Floats, Kernel
+from genoml_fast.kernels.base import Kernel
 from genoml_fast.kernels.inputs import Checker
 from genoml_fast.model_files import write_model
 from genoml_fast.parallel import thread_count
@@ -33,7 +34,6 @@ from genoml_fast.svm.examples import (
     Examples,
     FunctionExamples,
     PrecomputedColumns,
-    Rows,
     SequenceExamples,
     VectorExamples,
     VectorKernel,

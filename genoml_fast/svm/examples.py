@@ -9,11 +9,11 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError
-from genoml_fast.kernels.base import Floats, Kernel
+from genoml_fast.kernels.base import Kernel
 from genoml_fast.kernels.inputs import Checker
 from genoml_fast.model_files import Arrays, check_array
 from genoml_fast.sequences.alphabet import encoding_of
@@ -29,7 +29,6 @@ from genoml_fast.svm.solvers import (
 
 VECTOR_KERNELS = tuple(_native.VectorFunction.__members__)
 
-Rows = NDArray[np.intp]
 Sums = Callable[[Any, int], Floats]
 """Given queries and a number of threads, gives queries x outputs."""
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.io.columns import Column, Columns, take_rows
-from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.features import find_words, word_numbers
 from genoml_fast.kernels.positional import WeightedDegree
 from genoml_fast.sequences.alphabet import letters_of

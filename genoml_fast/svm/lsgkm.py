@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, quoted
 from genoml_fast.io.files import (
     FilePath,
@@ -19,7 +20,6 @@ from genoml_fast.io.files import (
     open_output,
     read_lines,
 )
-from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.inputs import LSGKM_LONGEST, Letters, as_lsgkm_reads
 from genoml_fast.kernels.words import CENTRED_TYPES, RBF_TYPES, GappedKmer
 from genoml_fast.model_files import ZIP_MAGIC

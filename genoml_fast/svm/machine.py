@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
-from genoml_fast.kernels.base import Floats
 from genoml_fast.model_files import SavedModel, check_array
 from genoml_fast.svm.examples import Examples, SequenceExamples, Sums
 from genoml_fast.svm.sequence_model import SequenceModel

@@ -5,9 +5,9 @@ from itertools import compress
 
 import numpy as np
 
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import warn
 from genoml_fast.io.columns import Column, Columns, Labels, text_column
-from genoml_fast.kernels.base import Floats
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import Source
 from genoml_fast.svm.calibration import class_probabilities

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Workers
 from genoml_fast.errors import InputError, check_choice, check_number, warn
 from genoml_fast.io.columns import Column, Columns, Labels, row_count
@@ -19,7 +20,6 @@ from genoml_fast.io.layout import Field, TextLayout
 from genoml_fast.io.regions import Regions, RegionsLike, read_regions
 from genoml_fast.io.table_writer import TABLE_FORMATS, choose_format, write_table
 from genoml_fast.io.track_writer import Headless, write_bigwig
-from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.inputs import LSGKM_LONGEST
 from genoml_fast.parallel import Progress, read_ahead
 from genoml_fast.sequences.alphabet import encoding_of, reverse_complement

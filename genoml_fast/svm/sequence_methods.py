@@ -5,10 +5,10 @@ from __future__ import annotations
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
+from genoml_fast.arrays import Floats
 from genoml_fast.io.columns import stack_frames, to_frame
 from genoml_fast.io.files import FilePath
 from genoml_fast.io.regions import RegionsLike
-from genoml_fast.kernels.base import Floats
 from genoml_fast.parallel import Progress, thread_count
 from genoml_fast.sequences.source import SequencesLike, read_sequences
 from genoml_fast.svm import attributions, lsgkm

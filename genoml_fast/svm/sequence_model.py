@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
-from genoml_fast.kernels.base import Floats, Kernel, Normalized, Sum, Weighted
+from genoml_fast.kernels.base import Kernel, Normalized, Sum, Weighted
 from genoml_fast.kernels.words import WordKernel
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number
-from genoml_fast.kernels.base import Floats, Kernel
+from genoml_fast.kernels.base import Kernel
 from genoml_fast.kernels.words import WordKernel
 from genoml_fast.memory import usable_bytes
 from genoml_fast.parallel import thread_count

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import warn
-from genoml_fast.kernels.base import Floats
 from genoml_fast.svm.calibration import fit_sigmoid
-from genoml_fast.svm.examples import Examples, Rows
+from genoml_fast.svm.examples import Examples
 from genoml_fast.svm.machine import Machine
 from genoml_fast.svm.solvers import Dual, Solution, Solver, SolverSettings
 

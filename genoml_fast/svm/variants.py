@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, warn
 from genoml_fast.io.columns import Column, Columns
 from genoml_fast.io.files import FilePath, name_of
-from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.inputs import Letters, Needs
 from genoml_fast.sequences.alleles import Alleles, describe_variants, read_alleles
 from genoml_fast.sequences.alphabet import encoding_of

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.errors import quoted
 from genoml_fast.io.columns import stack_frames, to_frame
 from genoml_fast.io.files import FilePath, check_path, format_error
 from genoml_fast.io.rows import MOST_TITLE_LINES, Block, is_number, read_blocks
-from genoml_fast.kernels.base import Floats
 from genoml_fast.kernels.features import word_numbers
 from genoml_fast.kernels.inputs import Needs
 from genoml_fast.kernels.words import Spectrum

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from genoml_fast import _native
+from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Recipe
 from genoml_fast.io.columns import Columns
-from genoml_fast.kernels.base import Floats, Kernel
+from genoml_fast.kernels.base import Kernel
 from genoml_fast.sequences.source import Batch
 from genoml_fast.svm.sequence_model import Integers, SequenceModel
 

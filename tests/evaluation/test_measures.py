@@ -92,9 +92,10 @@ def test_intervals_cover_the_truth(rng):
     assert np.mean(covered) > 0.85
 
 
-def test_copies_within_groups_do_not_narrow_an_interval(rng):
+@pytest.mark.parametrize("gap", [1, 20])
+def test_copies_within_groups_do_not_narrow_an_interval(gap, rng):
     y = np.arange(40) % 2
-    X, patients = rng.normal(size=(40, 1)) + y[:, None], np.arange(40).repeat(10)
+    X, patients = rng.normal(size=(40, 1)) + gap * y[:, None], np.arange(40).repeat(10)
     few = row(compare(LogisticRegression(), X, y), "auroc")
     many = row(compare(LogisticRegression(), X[patients], y[patients], groups=patients), "auroc")
     assert many["high"] - many["low"] == pytest.approx(few["high"] - few["low"], rel=0.25)

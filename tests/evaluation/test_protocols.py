@@ -49,13 +49,17 @@ class Spy(ClassifierMixin, BaseEstimator):
         assert is_apparent or not np.isin(X[:, 0], self.seen_).any()
         return self.classes_[np.zeros(len(X), int)]
 
+    def predict_proba(self, X):
+        return np.full((len(X), 2), 0.5)
+
 
 @pytest.mark.parametrize("copies", [1, 3])
 @pytest.mark.parametrize("cv", [None, 3, "loo", "bootstrap"])
-def test_no_fold_inner_or_outer_tests_what_it_trained_on(cv, copies):
+@pytest.mark.parametrize("wrap", [lambda own: own, lambda own: make_pipeline("passthrough", own)])
+def test_no_fold_inner_or_outer_tests_what_it_trained_on(cv, copies, wrap):
     patients = np.arange(24).repeat(copies)
     result = compare(
-        Search(Spy(), {"setting": [0, 1]}),
+        wrap(Search(Spy(), {"setting": [0, 1]})),
         patients[:, None],
         patients % 2,
         cv=cv,
@@ -64,7 +68,7 @@ def test_no_fold_inner_or_outer_tests_what_it_trained_on(cv, copies):
         permutations=2,
     )
     assert result.value("balanced_accuracy") == 0.5
-    assert result.metrics["pvalue"].max() == 1
+    assert result.metrics["pvalue"][2:].min() == 1  # accuracy depends on who is out of the bag
 
 
 @pytest.mark.parametrize(
@@ -119,7 +123,7 @@ def test_thresholds_are_learned(positive, rng):
     is_rare = rng.random(8000) < 0.1
     X, y = rng.normal(size=(8000, 1)) + 2 * is_rare[:, None], (is_rare == positive).astype(int)
     models = {
-        str(own): Search(LogisticRegression(), threshold=own, positive=positive)
+        str(own): Search(LogisticRegression(), threshold=own)
         for own in (None, "balanced_accuracy", 0.9)
     }
     result = compare(models, X, y, cv=3, positive=positive)
@@ -187,6 +191,31 @@ def test_threads_change_nothing(study):
     )
 
 
+def test_a_generator_that_threads_would_share(study):
+    model = svm.LinearSVC(dual=True, tol=0.1, random_state=0)
+    one, many = (compare(model, *study, repeats=5, n_jobs=own).predictions() for own in (1, 4))
+    assert one.equals(many)
+
+
+def test_selection_and_groups_inside_subsampled(study):
+    model = Subsampled(make_pipeline(SelectModeratedT(5), LogisticRegression()), 15)
+    table = compare(model, *study, cv=4, importance=True).features()
+    assert table["selected"].sum() == 5
+    assert table["importance"].arg_max() in (3, 7)
+    patients = np.arange(20).repeat(3)
+    spy = Subsampled(Search(Spy()))
+    result = compare(spy, patients[:, None], patients % 2, groups=patients, cv=2)
+    assert result.value("accuracy") == 0.5
+
+
+def test_default_folds_of_few_groups_have_both_classes(rng):
+    patients = np.arange(12).repeat(4)
+    X, y = rng.normal(size=(48, 5)), patients % 2
+    result = compare(LogisticRegression(C=1e-9), X, y, groups=patients)
+    assert result.folds["samples"].to_list() == [8] * 6
+    assert result.value("auroc") > 0.25
+
+
 def test_any_form_of_x(study):
     X, y = study
     expected = compare(SVC("linear", tol=1e-8), X, y).predictions()["score_1"]
@@ -217,6 +246,9 @@ def test_labels_are_matched_by_name(study):
     names = [f"s{n}" for n in range(48)]
     X, y = pd.DataFrame(study[0], names), pd.Series(study[1], names)
     assert compare(GaussianNB(), X, y[::-1]).metrics.equals(compare(GaussianNB(), X, y).metrics)
+    folds = pd.Series(np.arange(48) // 16, names)
+    found = compare(GaussianNB(), X, y.to_frame(), cv=folds[::-1]).predictions()["fold"]
+    assert found.to_list() == list(map(str, folds))
     with pytest.raises(gf.InputError, match="lacks the samples 's0'"):
         compare(GaussianNB(), X, y[1:])
     with pytest.raises(gf.InputError, match="another order"):
@@ -227,7 +259,7 @@ def test_labels_are_matched_by_name(study):
     ("change", "message"),
     [
         ({"y": ["a", "b"] * 23 + ["a", "odd"]}, "'odd' has 1"),
-        ({"y": ["a", None] * 24}, "missing in the rows '1'"),
+        ({"y": ["a", None] * 24}, "missing for the samples '1'"),
         ({"y": [0, 1]}, "48 samples"),
         ({"cv": "tenfold"}, "cv must be"),
         ({"cv": 30}, "30 folds cannot"),
@@ -256,5 +288,6 @@ def test_split(size, rng):
     assert [sorted(np.array(list("aaabbb"))[rows]) for rows in split(list("aaabbb"))] == [
         ["a", "b"]
     ] * 3
+    assert list(map(len, split(np.arange(500)))) == [300, 100, 100]
     values = rng.exponential(size=500)
     assert np.ptp([np.median(values[rows]) for rows in split(values, (0.5, 0.5))]) < 0.15

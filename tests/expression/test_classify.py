@@ -58,7 +58,8 @@ def test_new_samples_must_fit_the_model(study):
     for data, message in (
         (replace(study, genes=["1-Mar", *study.genes[1:]]), "lacks 1 .*'g0'.*made them '1-Mar'"),
         (replace(study, X=2**study.X), "another scale"),
-        (replace(study, X=study.X - 8), "another scale"),
+        (replace(study, X=study.X * np.log(2)), "another scale"),
+        (replace(study, X=study.X - 8).take_genes(model.genes), "another scale"),
         (replace(study, X=np.where(np.arange(30)[:, None] == 2, np.nan, study.X)), "samples '002'"),
     ):
         with pytest.raises(gf.InputError, match=message):
@@ -71,8 +72,35 @@ def test_counts_are_compared_at_one_depth(study):
     assert model.transform == "cpm"
     deeper = model.predict(replace(counts, X=7 * counts.X))["p_case"]
     np.testing.assert_allclose(deeper, model.predict(counts)["p_case"])
+    with pytest.raises(gf.InputError, match="which had linear values"):
+        model.predict(counts.transformed())
     with pytest.raises(gf.InputError, match="need all the genes"):
         model.predict(counts.take_genes(model.genes))
+
+
+@pytest.mark.parametrize("has_table", [False, True])
+def test_a_label_in_the_matrix_is_no_gene(has_table, study):
+    y = (study.labels("status") == "case").astype(int)
+    data = replace(study, X=np.c_[study.X, y], genes=[*study.genes, "relapse"])
+    data = data.with_column("relapse", np.where(y, "yes", "no")) if has_table else data
+    assert classify(data, "relapse", **QUICK).data.genes == study.genes
+
+
+def test_copies_are_no_evidence(study, rng):
+    rows = np.arange(30) // 3
+    noise = replace(study, X=rng.normal(size=(10, 80))[rows]).with_column("patient", rows)
+    with pytest.warns(InputWarning, match="same values.*'001 = 000'"):
+        twins = classify(noise, rows % 2, n_genes=10)
+    noise.X += rng.normal(0, 0.01, noise.shape)
+    for result in (twins, classify(noise, rows % 2, groups="patient", n_genes=10)):
+        assert result.comparison.value("accuracy") < 0.9
+        assert result.genes["qvalue"].min() > 0.01
+
+
+def test_a_filter_is_part_of_the_model(study):
+    gene_filter = gf.expression.GeneFilter(most_variable=7)
+    model = classify(study, "kind", gene_filter=gene_filter, method="centroids", **QUICK).signature
+    assert model.genes == gene_filter.fit(study).get_feature_names_out().tolist()
 
 
 def test_small_and_unknown_classes(study):
@@ -126,6 +154,8 @@ def test_classify_and_predict_commands(files, study, command, tmp_path):
     )
     assert set(genes["gene"][:5]) == set(study.genes[:5])
     assert metrics.filter(metric="auroc")["pvalue"].item() == "0.25"
+    line = "out", *files, "--where", "kind=b,c", "--truth", "status", "-v"
+    assert "right 20 of 20" in command("expression", "predict", *line).stderr
     one = "id," + ",".join(study.genes) + "\n007," + ",".join(map(str, study.X[7]))
     predicted = table_of(command("expression", "predict", "out", "-", stdin=one.encode()).stdout)
     assert predicted["sample", "predicted"].rows() == [("007", "case")]

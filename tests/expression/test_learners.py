@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import genoml_fast as gf
@@ -54,7 +56,7 @@ def test_the_selector_agrees_with_the_table(column, study, rng):
 
 def test_constant_genes_change_nothing_for_the_others(study):
     y = study.labels("status")
-    with pytest.warns(InputWarning, match="200 genes are constant.*'80'"):
+    with pytest.warns(InputWarning, match="200 of the genes are constant.*'80'"):
         found = moderated_t(np.c_[study.X, np.full((30, 200), 0.1)], y).drop("gene")
     np.testing.assert_allclose(found[:80], moderated_t(study.X, y).drop("gene"))
     assert found["log_fc", "t", "pvalue", "qvalue"].row(80) == (0, 0, 1, 1)
@@ -82,6 +84,29 @@ def test_ways_to_state_the_model(study):
         moderated_t(study, "status", factors="patient")
     with pytest.warns(InputWarning, match="class 'True' has one sample"):
         moderated_t(study, np.arange(30) == 4)
+
+
+def test_ranks_survive_p_values_that_underflow(rng):
+    y = np.arange(2000) % 2
+    X = rng.normal(size=(2000, 8)) + np.arange(3, 11) * y[:, None]
+    X[0, 0] = np.nan
+    assert SelectModeratedT(2).fit(X, y).get_support(indices=True).tolist() == [6, 7]
+
+
+def test_estimators_go_by_the_names_of_genes_and_samples(study):
+    y = pd.Series(study.labels("status"), study.sample_names)
+    assert set(SelectModeratedT(5).fit(study, y).get_feature_names_out()) == set(study.genes[:5])
+    pipeline = make_pipeline(GeneFilter(), GaussianNB())
+    for model in (ShrunkenCentroids(), LVQ(), pipeline, gf.evaluation.Search(GaussianNB())):
+        assert model.fit(study, y).score(study, y if model is pipeline else y[::-1]) > 0.9
+        with pytest.raises(gf.InputError, match="in their order"):
+            model.predict(study.take_genes(study.genes[::-1]))
+    assert gf.evaluation.compare(pipeline, study, "status", groups="patient").value("auroc") > 0.9
+
+
+def test_linear_values_are_not_tested_in_silence(study):
+    with pytest.warns(InputWarning, match="logarithms"):
+        moderated_t(2**study.X, study.labels("status"))
 
 
 def test_gene_filter():

@@ -11,6 +11,7 @@ import genoml_fast as gf
 from genoml_fast._numbers import split_numbers
 from genoml_fast.errors import InputWarning
 from genoml_fast.expression import Expression, read_expression, read_gene_lists
+from genoml_fast.expression.scales import usual_transform
 
 MATRIX = "gene,001,002,010\nTP53,1.5,2,-3\nNA,4,,6e1\n"
 TABLE = "sample,status\n010,c\n001,a\n002,b\n"
@@ -150,6 +151,45 @@ def test_numbers_are_read_to_the_last_bit(rng):
 def test_faults_are_named(matrix, table, message, write):
     with pytest.raises(gf.InputError, match=message):
         read_expression(write("matrix", matrix), table and write("table", table))
+
+
+def test_numbered_samples_are_not_joined_to_the_numbers_of_rows(write):
+    matrix = write("matrix", "gene,1,2\nx,1,2\ny,3,4\nz,5,6\n")
+    for header in (",id,y", "order,sample,y"):
+        table = write("table", f"{header}\n1,2,b\n2,1,a\n")
+        assert read_expression(matrix, table).labels("y").tolist() == ["a", "b"]
+    with pytest.raises(gf.InputError, match="'lane', 'tube' could name the samples"):
+        read_expression(matrix, write("table", "lane,tube,y\n1,2,b\n2,1,a\n"))
+
+
+def test_feature_counts(write):
+    header = (
+        "# Program\nGeneid\tChr\tLength\t/a/S1.Aligned.sortedByCoord.out.bam\tS1.2.sorted.bam\n"
+    )
+    matrix = write("matrix", header + "x\t1\t900\t1\t2\ny\t2\t70\t3\t4\n")
+    data = read_expression(matrix, {"id": ["S1.2", "S1"], "y": ["b", "a"]})
+    assert (data.X.tolist(), data.labels("y").tolist()) == ([[1, 3], [2, 4]], ["a", "b"])
+
+
+def test_merging_classes(study):
+    merged = study.merged("patient", {"early": ["p0", "p1*"], "late": "p9"}).where("patient", "*a*")
+    assert dict(merged.samples["patient"].value_counts().rows()) == {"early": 14, "late": 2}
+
+
+def test_the_scale_is_recognised(rng):
+    levels = (
+        rng.lognormal(0, 2, 20_000)
+        * (rng.random(20_000) < 0.4)
+        * rng.lognormal(0, 0.1, (4, 20_000))
+    )
+    for X, expected in (
+        (levels, "log"),
+        (levels.round(), "cpm"),
+        (levels * [[1], [1], [3], [3]], "cpm"),
+        (levels.round().clip(20), "log"),
+        (np.log2(levels + 1), "none"),
+    ):
+        assert usual_transform(X) == expected
 
 
 def test_case_and_totals(write):
