@@ -138,7 +138,6 @@ def test_classify_scores_a_half_on_shuffled_labels(lab, table):
     for y in table("all_permuted_labels").drop("sample"):
         shuffled = replace(lab, notes={"y": y.to_list()})
         accuracies.append(classify(shuffled, "y").comparison.value("accuracy"))
-    print(np.mean(accuracies))
     assert np.mean(accuracies) == pytest.approx(0.5, abs=0.03)
 
 
