@@ -4,6 +4,7 @@ from genoml_fast.hmm.chromhmm import read_chromhmm, write_chromhmm
 from genoml_fast.hmm.counts import NegativeBinomial, Poisson
 from genoml_fast.hmm.families import Bernoulli, Categorical, Emission
 from genoml_fast.hmm.gaussian import Gaussian
+from genoml_fast.hmm.letters import letter_chains
 from genoml_fast.hmm.model import HMM
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Gaussian",
     "NegativeBinomial",
     "Poisson",
+    "letter_chains",
     "read_chromhmm",
     "write_chromhmm",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast.arrays import Floats
-from genoml_fast.hmm.families import POSITIVE, Discrete
+from genoml_fast.hmm.families import POSITIVE, Discrete, summed_slopes
 
 _SIZES = (1e-4, 1e6)  # at the upper end the distribution is as good as Poisson
 
@@ -41,6 +41,12 @@ class Poisson(Discrete):
 
     def sample(self, states: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
         return np.asarray(random.poisson(self.rates[states]))
+
+    def gradient(self, values: Floats, counts: Floats) -> Floats:
+        return summed_slopes(counts, values[:, None] - self.rates)
+
+    def information(self) -> Floats:
+        return self.rates[:, None]
 
 
 @dataclass(eq=False)
@@ -90,6 +96,26 @@ class NegativeBinomial(Discrete):
     def sample(self, states: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
         sizes = self.sizes[states]
         return np.asarray(random.poisson(random.gamma(sizes, self.means[states] / sizes)))
+
+    def gradient(self, values: Floats, counts: Floats) -> Floats:
+        from scipy.special import digamma
+
+        count, means, sizes = values[:, None], self.means, self.sizes
+        by_mean = sizes * (count - means) / (means + sizes)
+        gains = digamma(count + sizes) - digamma(sizes) - np.log1p(means / sizes)
+        return summed_slopes(counts, by_mean, sizes * gains - by_mean)
+
+    def information(self) -> Floats:
+        means, sizes = self.means, self.sizes
+        of_mean = means * sizes / (means + sizes)
+        # The size needs E[trigamma(size) - trigamma(count + size)]. Trigamma's integral over t
+        # turns that into one of the generating function at exp(-t), summed here in steps of log t.
+        step = 0.25
+        t = np.exp(np.arange(-60, 20, step))[:, None]
+        gap = -np.expm1(-t)
+        generating_gap = -np.expm1(-sizes * np.log1p(means / sizes * gap))
+        drop = step * (t**2 * np.exp(-sizes * t) * generating_gap / gap).sum(axis=0)
+        return np.column_stack([of_mean, np.maximum(sizes**2 * drop - of_mean, 0)])
 
 
 def _means(values: Floats, counts: Floats) -> Floats:

@@ -29,6 +29,17 @@ def normalised(weights: Floats, otherwise: Floats | None = None) -> Floats:
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), fallback)
 
 
+def share_gradient(counts: Floats, shares: Floats) -> Floats:
+    """Of the log-likelihood of counts, by the logarithms of weights that `shares` normalises."""
+    gradient: Floats = counts - counts.sum(axis=-1, keepdims=True) * shares
+    return gradient
+
+
+def share_information(shares: Floats) -> Floats:
+    """The variance of `share_gradient` for one draw."""
+    return shares * np.maximum(1 - shares, 0)
+
+
 PLAIN = Scale(np.asarray, np.asarray)
 POSITIVE = Scale(lambda x: np.log(np.maximum(x, 1e-300)), lambda x: np.exp(x.clip(-690, 690)))
 SHARES = Scale(np.sqrt, lambda roots: normalised(roots**2))
@@ -63,6 +74,10 @@ class Emission(ABC):
     @abstractmethod
     def sample(self, states: NDArray[Any], random: np.random.Generator) -> NDArray[Any]: ...
 
+    @abstractmethod
+    def information(self) -> Floats:
+        """States x parameters: the variance of `gradient` for one value."""
+
     def free_parameters(self) -> int:
         return sum(array.size for array in self.arrays())
 
@@ -92,6 +107,10 @@ class Discrete(Emission):
     @abstractmethod
     def estimate(cls, values: Floats, counts: Floats, previous: Self | None) -> Self:
         """From values x states, with some count in every state."""
+
+    @abstractmethod
+    def gradient(self, values: Floats, counts: Floats) -> Floats:
+        """Of the log-likelihood: chains x states x parameters, from chains x values x states."""
 
 
 @dataclass(eq=False)
@@ -125,6 +144,12 @@ class Bernoulli(Discrete):
 
     def sample(self, states: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
         return np.asarray(random.random(len(states)) < self.probabilities[states])
+
+    def gradient(self, values: Floats, counts: Floats) -> Floats:
+        return summed_slopes(counts, values[:, None] - self.probabilities)
+
+    def information(self) -> Floats:
+        return share_information(self.probabilities)[:, None]
 
 
 @dataclass(eq=False)
@@ -166,8 +191,21 @@ class Categorical(Discrete):
     def sample(self, states: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
         return choose(self.probabilities, states, random)
 
+    def gradient(self, values: Floats, counts: Floats) -> Floats:
+        table = np.zeros((len(counts), *self.probabilities.shape))
+        table[:, :, values.astype(int)] = counts.transpose(0, 2, 1)
+        return share_gradient(table, self.probabilities)
+
+    def information(self) -> Floats:
+        return share_information(self.probabilities)
+
     def free_parameters(self) -> int:
         return self.probabilities.size - len(self.probabilities)
+
+
+def summed_slopes(counts: Floats, *slopes: Floats) -> Floats:
+    """A `gradient`, from each parameter's slopes as values x states."""
+    return np.stack([np.einsum("cvs,vs->cs", counts, own) for own in slopes], axis=2)
 
 
 def are_shares(rows: Floats) -> bool:

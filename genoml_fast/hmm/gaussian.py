@@ -18,6 +18,8 @@ from genoml_fast.hmm.families import (
     are_shares,
     choose,
     normalised,
+    share_gradient,
+    share_information,
 )
 
 _LEAST_VARIANCE = 1e-3  # as a share of a usual squared step between neighbours
@@ -86,6 +88,26 @@ class Gaussian(Emission):
     def sample(self, states: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
         own = states, choose(self.weights, states, random)
         return np.asarray(random.normal(self.means[own], np.sqrt(self.variances[own])))
+
+    def gradient(self, sums: Floats) -> Floats:
+        """Chains x states x parameters, from each chain's sums as `estimate` takes them.
+
+        A mean moves in standard deviations, so that a track's units do not matter.
+        """
+        by_component = sums.reshape(len(sums), -1, 3, len(self.means))
+        counts, firsts, seconds = by_component.transpose(2, 0, 3, 1)
+        means = self.means - self.origin
+        squares = seconds - 2 * means * firsts + means**2 * counts
+        by_mean = (firsts - means * counts) / np.sqrt(self.variances)
+        by_variance = (squares / self.variances - counts) / 2
+        return self._joined(by_mean, by_variance, share_gradient(counts, self.weights))
+
+    def information(self) -> Floats:
+        return self._joined(self.weights, self.weights / 2, share_information(self.weights))
+
+    def _joined(self, means: Floats, variances: Floats, weights: Floats) -> Floats:
+        is_mixture = self.weights.shape[1] > 1
+        return np.concatenate([means, variances, weights] if is_mixture else [means, variances], -1)
 
     def free_parameters(self) -> int:
         return 3 * self.means.size - len(self.means)

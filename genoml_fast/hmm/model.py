@@ -19,6 +19,7 @@ from genoml_fast.errors import ConvergenceWarning, InputError, check_choice, che
 from genoml_fast.hmm import saving
 from genoml_fast.hmm.chains import Given, Matrix, read_chains
 from genoml_fast.hmm.families import Emission
+from genoml_fast.hmm.fisher import fisher_scores
 from genoml_fast.hmm.fitting import FitProgress, fit_runs
 from genoml_fast.hmm.observations import Distributions, Observations
 from genoml_fast.io.files import FilePath
@@ -172,6 +173,15 @@ class HMM(Parameters):
         size = 8 * data.bins * len(self.startprob_)
         check_fits(size, "a posterior for each bin and state", "pass a chain at a time")
         return _by_chain(self._run(data, "posteriors")[1], given)
+
+    def fisher_scores(self, X: Any, *, scale: bool = True, ridge: float = 0.01) -> Floats:
+        """Chains x parameters: the gradient of each chain's log-likelihood, as vectors for an SVM.
+
+        With `scale`, each is divided by the root of its Fisher information plus `ridge`.
+        """
+        check_number("ridge", ridge, 0, above=True)
+        data = self._observe(X, None)[1]
+        return fisher_scores(self.distributions(), data, scale, ridge, thread_count(self.n_jobs))
 
     def sample(self, n_bins: int, random_state: Any = None) -> tuple[Floats, NDArray[np.intp]]:
         """A chain drawn from the model, and its states."""

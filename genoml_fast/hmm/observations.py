@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from genoml_fast.hmm.shares import Layout, Share, SpreadShares
 MOST_CODES = 65_535
 
 _SAMPLED_PAIRS = 3000
+_SUMS_AT_ONCE = 1 << 18
 
 
 class Distributions(NamedTuple):
@@ -159,6 +161,28 @@ class Observations:
         if impossible:
             return None, self._impossible(*impossible)
         return likelihoods, self._by_track(*result) if wanted == "statistics" else result
+
+    def statistics_by_chain(
+        self, model: Distributions, threads: int
+    ) -> Iterator[tuple[slice, Statistics]]:
+        """Blocks of chains with their statistics, whose arrays have a first axis for the chain."""
+        laid_out, chains = _native.HmmModel(*self._laid_out(model)), self._whole.each_chain()
+        states = len(model.start)
+        step = max(1, _SUMS_AT_ONCE // (states * (states + self._value_count)))
+        for first in range(0, len(self.lengths), step):
+            block = []
+            for chain, share in enumerate(islice(chains, step), first):
+                outcome = _native.forward_backward(laid_out, share.native, "statistics", threads)
+                _, impossible, sums = outcome
+                if impossible:
+                    raise self._impossible(chain, impossible[1])
+                block.append(self._by_track(*sums))
+            starts, transitions, tracks = zip(*block, strict=True)
+            by_track = [np.array(own) for own in zip(*tracks, strict=True)]
+            yield (
+                slice(first, first + len(block)),
+                Statistics(np.array(starts), np.array(transitions), by_track),
+            )
 
     def best_paths(
         self, model: Distributions, least_lengths: list[int], threads: int

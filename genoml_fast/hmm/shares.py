@@ -18,6 +18,7 @@ from genoml_fast.hmm.chains import Matrix
 LEAST_SHARE_BINS = 1 << 16
 
 _MOST_SHARES = 128
+_SMALL_TABLE = 64
 
 Layout = tuple[Floats, Floats, Floats, list[list[Floats]]]
 """The arguments of the core's model."""
@@ -57,6 +58,20 @@ class Share:
                 own = slice(first, after)
                 yield replace(self, lengths=self.lengths[own], codes=codes, reals=self.reals[own])
                 first, begin = after, end
+
+    def each_chain(self) -> Iterator[Share]:
+        begin = 0
+        for chain, length in enumerate(self.lengths):
+            codes, members = [], []
+            for column, table in zip(self.codes, self.members, strict=True):
+                own = column[begin : begin + length]
+                if len(table) > max(length, _SMALL_TABLE) and length:  # a run pays for every row
+                    used, places = np.unique(own, return_inverse=True)
+                    own, table = places.astype(np.uint16), table[used]
+                codes.append(own)
+                members.append(table)
+            yield Share([length], codes, members, self.reals[chain : chain + 1], self.real_tracks)
+            begin += length
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
