@@ -2,10 +2,12 @@
 
 from genoml_fast.kernels.alignment import LocalAlignment
 from genoml_fast.kernels.base import Kernel, Normalized, Product, Sum, Weighted
+from genoml_fast.kernels.fisher import Fisher
 from genoml_fast.kernels.positional import WeightedDegree
 from genoml_fast.kernels.words import GappedKmer, Mismatch, Spectrum
 
 __all__ = [
+    "Fisher",
     "GappedKmer",
     "Kernel",
     "LocalAlignment",

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
@@ -21,6 +23,9 @@ from genoml_fast.sequences.source import SequencesLike, read_sequences
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+Blocks = Callable[[NDArray[np.uint32], NDArray[np.uint32]], Floats]
+"""Gives some rows and columns of a Gram matrix."""
 
 
 @dataclass
@@ -84,14 +89,17 @@ class Kernel(Parameters, ABC):
     def feature_map(self, x: _native.Text) -> csr_array:
         raise InputError(f"{self!r} has no sparse feature map; use its Gram matrix")
 
-    def leaves(self) -> list[CoreKernel]:
+    def blocks(self, x: _native.Text, threads: int) -> Blocks:
+        """For a Gram matrix that is too large to hold. What the blocks share is computed once."""
+        return lambda rows, columns: self.gram(x.take(rows), x.take(columns), threads)
+
+    def leaves(self) -> list[Kernel]:
         """The kernels that this one is made of, or itself."""
         parts = [own for own in self.get_params(False).values() if isinstance(own, Kernel)]
-        return (
-            [self]
-            if isinstance(self, CoreKernel)
-            else [leaf for own in parts for leaf in own.leaves()]
-        )
+        return [leaf for own in parts for leaf in own.leaves()] or [self]
+
+    def reads_both_strands(self) -> bool:
+        return all(leaf.reads_both_strands() for leaf in self.leaves())
 
     def matrices_needed(self) -> int:
         """How many matrices of its result's size `gram` holds at once."""
@@ -106,11 +114,15 @@ class Kernel(Parameters, ABC):
 
     @staticmethod
     def from_description(description: dict[str, Any]) -> Kernel:
-        parameters: dict[str, Any] = {
-            name: Kernel.from_description(value) if isinstance(value, dict) else value
-            for name, value in description.items()
-        }
-        return Kernel._CLASSES[parameters.pop("class")](**parameters)
+        parameters = dict(description)
+        return Kernel._CLASSES[parameters.pop("class")].from_described(parameters)
+
+    @classmethod
+    def from_described(cls, parameters: dict[str, Any]) -> Kernel:
+        for name, value in parameters.items():
+            if isinstance(value, dict):
+                parameters[name] = Kernel.from_description(value)
+        return cls(**parameters)
 
 
 @dataclass(kw_only=True)
@@ -130,12 +142,12 @@ class CoreKernel(Kernel):
 
     def needs(self) -> Needs:
         check_choice("alphabet", self.alphabet, LETTERS)
-        for name in ("both_strands", "normalize"):
-            if not isinstance(getattr(self, name), bool | np.bool_):
-                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
-        if self.both_strands and self.alphabet == "protein":
-            raise InputError("a protein has one strand; pass both_strands=False")
+        check_flag("normalize", self.normalize)
+        check_strands(self.alphabet, self.both_strands)
         return Needs(self.alphabet)
+
+    def reads_both_strands(self) -> bool:
+        return self.both_strands
 
     def gram(self, x: _native.Text, y: _native.Text, threads: int) -> Floats:
         return self.native().gram(x, y, threads)
@@ -178,6 +190,10 @@ class _Pair(Kernel):
         values = self.first.diagonal(x, threads)
         self._combine(values, self.second.diagonal(x, threads), out=values)
         return values
+
+    def blocks(self, x: _native.Text, threads: int) -> Blocks:
+        first, second = self.first.blocks(x, threads), self.second.blocks(x, threads)
+        return lambda rows, columns: self._combine(first(rows, columns), second(rows, columns))
 
     def matrices_needed(self) -> int:
         return max(self.first.matrices_needed(), 1 + self.second.matrices_needed())
@@ -229,6 +245,10 @@ class Weighted(_Wrapper):
     def diagonal(self, x: _native.Text, threads: int) -> Floats:
         return self.weight * self.kernel.diagonal(x, threads)
 
+    def blocks(self, x: _native.Text, threads: int) -> Blocks:
+        unweighted = self.kernel.blocks(x, threads)
+        return lambda rows, columns: self.weight * unweighted(rows, columns)
+
     def feature_map(self, x: _native.Text) -> csr_array:
         return self.kernel.feature_map(x) * self.weight**0.5
 
@@ -245,6 +265,10 @@ class Normalized(_Wrapper):
     def diagonal(self, x: _native.Text, threads: int) -> Floats:
         return np.ones(len(x))
 
+    def blocks(self, x: _native.Text, threads: int) -> Blocks:
+        plain, scales = self.kernel.blocks(x, threads), self.scales(x, threads)
+        return lambda rows, columns: plain(rows, columns) * np.outer(scales[rows], scales[columns])
+
     def feature_map(self, x: _native.Text) -> csr_array:
         return (self.kernel.feature_map(x) * self.scales(x, 1)[:, None]).tocsr()
 
@@ -253,6 +277,17 @@ class Normalized(_Wrapper):
         if not (diagonal > 0).all():
             raise InputError("a sequence's similarity to itself is not positive")
         return diagonal**-0.5
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+
+
+def check_strands(alphabet: str, both_strands: object) -> None:
+    check_flag("both_strands", both_strands)
+    if both_strands and alphabet == "protein":
+        raise InputError("a protein has one strand; pass both_strands=False")
 
 
 def _needs_of(part: object) -> Needs:

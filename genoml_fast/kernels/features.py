@@ -32,8 +32,12 @@ class Occurrences(NamedTuple):
 
 def find_words(kernel: CoreKernel, text: _native.Text, length: int) -> Occurrences:
     """On every strand that the kernel reads."""
-    letters, encoding = text.letters(), encoding_of(kernel.alphabet)
-    if kernel.both_strands:
+    return words_in(text, length, kernel.alphabet, kernel.both_strands)
+
+
+def words_in(text: _native.Text, length: int, alphabet: str, both_strands: bool) -> Occurrences:
+    letters, encoding = text.letters(), encoding_of(alphabet)
+    if both_strands:
         letters += map(reverse_complement, text.letters())
     strands = _native.Text(letters)
     firsts = np.zeros(len(strands), np.int64)

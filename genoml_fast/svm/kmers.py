@@ -9,7 +9,7 @@ from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.io.columns import Column, Columns, take_rows
-from genoml_fast.kernels.features import find_words, word_numbers
+from genoml_fast.kernels.features import find_words, word_numbers, words_in
 from genoml_fast.kernels.positional import WeightedDegree
 from genoml_fast.sequences.alphabet import letters_of
 from genoml_fast.svm.sequence_model import SequenceModel
@@ -50,8 +50,9 @@ def _candidates(model: SequenceModel) -> _Codes:
     if size**length <= MOST_WORDS:
         codes = np.indices([size] * length, np.uint8).reshape(length, -1).T
     else:
-        widest = max(model.kernel.leaves(), key=lambda leaf: leaf.both_strands)
-        codes = _distinct(find_words(widest, model.support, length).codes)[0]
+        both_strands = any(leaf.reads_both_strands() for leaf in model.kernel.leaves())
+        words = words_in(model.support, length, model.needs.alphabet, both_strands)
+        codes = _distinct(words.codes)[0]
     if not model.reads_both_strands:
         return codes
     # The first letter at which a word differs from its reverse complement decides their order.

@@ -11,6 +11,7 @@ from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
 from genoml_fast.kernels.base import Kernel, Normalized, Sum, Weighted
+from genoml_fast.kernels.fisher import Fisher, inner_products
 from genoml_fast.kernels.words import WordKernel
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 
@@ -39,15 +40,15 @@ class SequenceModel:
         self.needs = kernel.needs()
         self._words = kernel.native() if isinstance(kernel, WordKernel) else None
         self.is_linear_in_words = isinstance(kernel, WordKernel) and not kernel.rbf_gamma()
-        leaves = kernel.leaves()
-        self.is_of_words = all(isinstance(leaf, WordKernel) for leaf in leaves)
-        self.reads_both_strands = all(leaf.both_strands for leaf in leaves)
+        self.is_of_words = all(isinstance(leaf, WordKernel) for leaf in kernel.leaves())
+        self.reads_both_strands = kernel.reads_both_strands()
         self.has_table = bool(
             self._words and self.is_linear_in_words and _native.has_table(self._words)
         )
         self._score_tables: dict[int, Floats] = {}
         self._attribution_table: NDArray[np.float32] | None = None
         self._inner_model: SequenceModel | None = None
+        self._feature_weights: Floats | None = None
 
     @cached_property
     def usual_length(self) -> int:
@@ -63,6 +64,9 @@ class SequenceModel:
             return np.stack(columns, axis=1)
         if self._terms:
             return reduce(np.add, (term.sums(text, threads) for term in self._terms))
+        if isinstance(self.kernel, Fisher):
+            weights = self._folded(self.kernel, threads)
+            return inner_products(self.kernel.vectors(text, threads), weights)
         if isinstance(self.kernel, Normalized):
             sums = self._unnormalised(self.kernel, threads).sums(text, threads)
             return sums * self.kernel.scales(text, threads)[:, None]
@@ -167,6 +171,13 @@ class SequenceModel:
             coefficients = self.coefficients * kernel.scales(self.support, threads)
             self._inner_model = SequenceModel(kernel.kernel, self.support, coefficients)
         return self._inner_model
+
+    def _folded(self, kernel: Fisher, threads: int) -> Floats:
+        """Outputs x features: the support vectors summed, so that a query takes one product."""
+        if self._feature_weights is None:
+            vectors = kernel.vectors(self.support, threads)
+            self._feature_weights = inner_products(self.coefficients, vectors.T)
+        return self._feature_weights
 
     def _prefers_masks(self, text: _native.Text) -> bool:
         if self._words is None or not self.is_linear_in_words:

@@ -14,6 +14,7 @@ from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number
 from genoml_fast.kernels.base import Kernel
+from genoml_fast.kernels.fisher import Fisher
 from genoml_fast.kernels.words import WordKernel
 from genoml_fast.memory import usable_bytes
 from genoml_fast.parallel import thread_count
@@ -168,11 +169,13 @@ class SequenceSolver:
         kernel, text, settings = self._kernel, self._text, self._settings
         if settings.solver == "gradient":
             raise InputError(_NO_GRADIENTS)
+        if isinstance(kernel, Fisher):
+            linear = _native.VectorKernel(_native.VectorFunction.__members__["linear"], 1, 0, 1)
+            vectors = _native.Vectors(kernel.vectors(text, settings.threads))
+            source = _native.KernelSource.from_vectors(linear, vectors)
+            return smo_solver(source, settings, settings.cache_bytes)
         if self._matrix_fits:
             return matrix_solver(kernel.gram(text, text, settings.threads), settings)
-
-        def block(rows: NDArray[np.uint32], columns: NDArray[np.uint32]) -> Floats:
-            return kernel.gram(text.take(rows), text.take(columns), settings.threads)
-
-        source = _native.KernelSource.from_function(block, len(text), _COSTLY_ENTRY)
+        blocks = kernel.blocks(text, settings.threads)
+        source = _native.KernelSource.from_function(blocks, len(text), _COSTLY_ENTRY)
         return smo_solver(source, settings, settings.cache_bytes)
