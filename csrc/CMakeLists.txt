@@ -21,6 +21,7 @@ add_library(genoml_core STATIC
   common/buffer.cpp
   common/cpu.cpp
   common/parallel.cpp
+  genes/decoder.cpp
   hmm/chunk.cpp
   hmm/chunk_logarithms.cpp
   hmm/emissions.cpp

@@ -13,10 +13,10 @@ from genoml_fast.hmm import Emission
 PAGES = (page for page in Path(__file__).parent.rglob("*.md") if page.name != "api.md")
 MANUAL = "".join(page.read_text() for page in PAGES)
 MODULES = ["", ".kernels", ".svm", ".hmm", ".segmentation", ".expression"]
-MODULES += [".preprocessing", ".evaluation", ".clustering", ".plot", ".errors"]
+MODULES += [".preprocessing", ".evaluation", ".clustering", ".genes", ".plot", ".errors"]
 # Classes that are returned or subclassed, so that their constructors are not for users.
 RETURNED = {"Annotation", "Emission", "Kernel", "KmerWeights", "Regions", "StateModel", "Tracks"}
-RETURNED |= {"Classification", "Comparison", "Signature"}
+RETURNED |= {"Classification", "Comparison", "GeneModel", "Signature"}
 
 
 def signature(name: str, function: Any) -> str:

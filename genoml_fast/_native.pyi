@@ -330,3 +330,29 @@ class Donors:
     def find(
         self, queries: ArrayLike, k: int, threads: int, /
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
+TABLED_LENGTHS: int
+TAIL_SLOPES: list[float]
+
+class GeneSignal:
+    def __init__(
+        self, cores: ArrayLike, weights: ArrayLike, first: int, least: float, /
+    ) -> None: ...
+
+class StrandGrammar:
+    def __init__(
+        self,
+        signals: Sequence[GeneSignal | None],
+        exons: ArrayLike,
+        introns: ArrayLike,
+        content: ArrayLike,
+        is_reverse: bool,
+        stops: int,
+        /,
+    ) -> None: ...
+
+class GeneDecoder:
+    def __init__(self, forward: StrandGrammar, reverse: StrandGrammar, /) -> None: ...
+    def decode(
+        self, text: Text, encoding: Encoding, cut_costs: ArrayLike, threads: int, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...

@@ -26,4 +26,8 @@ def load(path: FilePath) -> Any:
             from genoml_fast.expression.signature import Signature
 
             return Signature.from_saved(saved)
+        if saved.kind == "genes":
+            from genoml_fast.genes.model import GeneModel
+
+            return GeneModel.from_saved(saved)
         raise format_error(path, f"this version opens no model of the kind {saved.kind!r}")

@@ -56,7 +56,9 @@ def write_arrays(arrays: Arrays, path: FilePath) -> None:
 
 
 @contextmanager
-def reading_model(path: FilePath) -> Iterator[SavedModel]:
+def reading_model(
+    path: FilePath, kind: str | None = None, called: str = ""
+) -> Iterator[SavedModel]:
     """Whatever goes wrong inside the block is reported as damage to the file."""
     check_path(path, "a model")
     with open_input(path) as file:
@@ -70,7 +72,10 @@ def reading_model(path: FilePath) -> Iterator[SavedModel]:
         description = json.loads(arrays.pop("description").tobytes())
         if (version := description.pop("format")) > FORMAT_VERSION:
             raise format_error(path, f"the model has format {version}; upgrade genoml-fast")
-        yield SavedModel(description.pop("kind"), description, arrays)
+        saved = SavedModel(description.pop("kind"), description, arrays)
+        if kind not in (None, saved.kind):
+            raise format_error(path, f"expected {called}, not a model of the kind {saved.kind!r}")
+        yield saved
     except FormatError:
         raise
     except (

@@ -21,6 +21,7 @@ PYBIND11_MODULE(_native, module) {
   bind_io(module);
   bind_motifs(module);
   bind_kernels(module);
+  bind_genes(module);
   bind_hmm(module);
   bind_preprocessing(module);
   bind_svm(module);

@@ -10,7 +10,7 @@ import warnings
 import click
 
 from genoml_fast import __version__
-from genoml_fast.cli import expression, motifs, segment, svm
+from genoml_fast.cli import expression, genes, motifs, segment, svm
 from genoml_fast.errors import InputError
 
 
@@ -36,7 +36,7 @@ def info() -> None:
     click.echo(f"threads: {usable_cores()}")
 
 
-for command in (*motifs.COMMANDS, svm.svm, segment.segment, expression.expression):
+for command in (*motifs.COMMANDS, svm.svm, segment.segment, expression.expression, genes.genes):
     commands.add_command(command)
 
 

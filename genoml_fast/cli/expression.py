@@ -284,15 +284,10 @@ def predict(
     from genoml_fast.expression.reading import read_expression
     from genoml_fast.expression.signature import Signature
     from genoml_fast.io.columns import text_column
-    from genoml_fast.io.files import format_error
     from genoml_fast.model_files import reading_model
 
     format = table_format(output, format)
-    with reading_model(model) as saved:
-        if saved.kind != "signature":
-            raise format_error(
-                model, f"expected a model from expression classify, not of the kind {saved.kind!r}"
-            )
+    with reading_model(model, "signature", "a model from expression classify") as saved:
         signature = Signature.from_saved(saved)
     settings = {"genes": len(signature.genes), "method": signature.method}
     data = read_expression(matrix, samples, samples_in=samples_in, expected_genes=signature.genes)

@@ -1,28 +1,55 @@
-"""The parts of genes in a GFF3 or GTF file, as regions."""
+"""GFF3 and GTF: their rows, their escapes, and the parts of genes as regions."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
 from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error, name_of
 from genoml_fast.io.regions import Regions
-from genoml_fast.io.rows import MOST_TITLE_LINES, may_be_heading, parse_interval, read_rows
+from genoml_fast.io.rows import (
+    MOST_TITLE_LINES,
+    is_remark,
+    may_be_heading,
+    parse_interval,
+    read_rows,
+)
 
+HEADER = "##gff-version 3\n"
 PROMOTER_REACH = 2000
 
+_RESERVED = re.compile(r"[\x00-\x1f\x7f%;=&,]")
+_SEQID_RESERVED = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
 _Feature = tuple[str, int, int, bool]
 
 
-def read_gene_sets(path: FilePath) -> dict[str, Regions]:
-    """TSS, TSS2kb, exon, gene and TES. Starts and ends are the transcripts', or else the genes'."""
-    found: dict[str, set[_Feature]] = {"gene": set(), "transcript": set(), "exon": set()}
+class Feature(NamedTuple):
+    line: int
+    chrom: str
+    kind: str  # in lower case
+    start: int
+    end: int
+    strand: str
+    phase: str
+    attributes: str
+
+
+def read_features(path: FilePath) -> Iterator[Feature]:
     has_begun = False
     for number, fields in read_rows(path):
         if fields[0].startswith("##FASTA"):
             break
+        if fields[0].startswith(">"):
+            raise format_error(
+                path, "expected GFF3 or GTF, but found FASTA; are the files swapped?"
+            )
         is_title = (
             not has_begun and number <= MOST_TITLE_LINES and may_be_heading(fields, slice(3, 5))
         )
-        if fields[0].startswith("#") or is_title:
+        if is_remark(fields) or is_title:
             continue
         try:
             if len(fields) < 7 or fields[6] not in ("+", "-", ".", "?"):
@@ -32,11 +59,30 @@ def read_gene_sets(path: FilePath) -> dict[str, Regions]:
             chrom, first, last = parse_interval([fields[0], *fields[3:5]])
         except ValueError as error:
             raise format_error(path, str(error), number) from None
-        kind, has_begun = fields[2].lower(), True
+        has_begun, place = True, (unquote(chrom), fields[2].lower(), first - 1, last, fields[6])
+        yield Feature(number, *place, "".join(fields[7:8]), " ".join(fields[8:]).strip())
+
+
+def escape_seqid(text: str) -> str:
+    return _SEQID_RESERVED.sub(_percent_encoded, text)
+
+
+def escape_value(text: str) -> str:
+    return _RESERVED.sub(_percent_encoded, text)
+
+
+def _percent_encoded(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode())
+
+
+def read_gene_sets(path: FilePath) -> dict[str, Regions]:
+    """TSS, TSS2kb, exon, gene and TES. Starts and ends are the transcripts', or else the genes'."""
+    found: dict[str, set[_Feature]] = {"gene": set(), "transcript": set(), "exon": set()}
+    for _, chrom, kind, start, end, strand, _, _ in read_features(path):
         if kind.endswith(("gene", "rna", "transcript")):
             kind = "gene" if kind.endswith("gene") else "transcript"
         if kind in found:
-            found[kind].add((chrom, first - 1, last, fields[6] == "-"))
+            found[kind].add((chrom, start, end, strand == "-"))
     genes, transcripts = found["gene"] or found["transcript"], found["transcript"] or found["gene"]
     if not genes:
         raise format_error(path, "expected GFF3 or GTF with genes or transcripts, but found none")

@@ -27,11 +27,7 @@ def open_machine(path: FilePath, compatible: bool) -> Machine:
             raise format_error(readable, f"expected a model from genoml-fast or LS-GKM{hint}")
         if compatible:
             raise InputError("--compatible is for LS-GKM's files; ours keep the mode of training")
-        with reading_model(readable) as saved:
-            if saved.kind != "svm":
-                raise format_error(
-                    readable, f"expected an SVM, not a model of the kind {saved.kind!r}"
-                )
+        with reading_model(readable, "svm", "an SVM") as saved:
             machine = Machine.from_saved(saved)
     if not isinstance(machine.support, SequenceExamples):
         raise format_error(path, "this model was trained on vectors; use it from Python")
