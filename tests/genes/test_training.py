@@ -41,16 +41,22 @@ def test_utrs(utr_model, model, invented):
     assert np.mean([(g.strand, at) in ends for g in found for at in (g.start, g.end)]) > 0.7
 
 
-def test_self_training_helps(invented):
-    few, truth = genes.read_genes(invented / "known.gff3")[:10], invented / "truth.gff3"
-    alone, helped = (
-        genes.train(invented / "genome.fa", few, unlabelled=own)
-        for own in (None, invented / "genome.fa")
-    )
-    assert 0 < len(helped.rounds) < 10
+def test_self_training_settles(invented):
+    few = genes.read_genes(invented / "known.gff3")[:10]
+    model = genes.train(invented / "genome.fa", few, unlabelled=invented / "new.fa")
+    assert len(model.rounds) < 10
+    assert 55 <= model.rounds[-1] <= 65
+
+
+def test_self_training_helps(data):
+    loci = gf.read_sequences(data / "genes/fly_train.fa.gz")
+    known = genes.read_genes(data / "genes/fly_train.gff3.gz")
+    others = loci.take(slice(300, None))
+    truth = [gene for gene in known if gene.chrom in others.names]
+    alone, helped = (genes.train(loci, known[:15], unlabelled=own) for own in (None, others))
     assert (
-        exon_row(helped.predict(invented / "new.fa"), truth)["f1"]
-        > exon_row(alone.predict(invented / "new.fa"), truth)["f1"]
+        exon_row(helped.predict(others), truth)["f1"]
+        > exon_row(alone.predict(others), truth)["f1"] + 0.02
     )
 
 
