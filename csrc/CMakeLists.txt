@@ -50,6 +50,7 @@ add_library(genoml_core STATIC
   motifs/library.cpp
   motifs/scanner.cpp
   motifs/seeds.cpp
+  motifs/site_set.cpp
   motifs/word_index.cpp
   preprocessing/donors.cpp
   sequences/alphabet.cpp
@@ -75,6 +76,7 @@ function(genoml_add_instruction_set name)
     kernels/vector_kernels.cpp
     kernels/walsh_kernels.cpp
     motifs/motif_kernels.cpp
+    motifs/site_kernels.cpp
     preprocessing/donor_kernels.cpp
     sequences/sequence_kernels.cpp
     svm/smo_kernels.cpp)

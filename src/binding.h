@@ -75,6 +75,7 @@ const Item* data_of(const std::optional<Array<Item>>& array, size_t size) {
 void bind_sequences(py::module_& module);
 void bind_io(py::module_& module);
 void bind_motifs(py::module_& module);
+void bind_discovery(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_hmm(py::module_& module);
 void bind_preprocessing(py::module_& module);

@@ -20,6 +20,7 @@ PYBIND11_MODULE(_native, module) {
   bind_sequences(module);
   bind_io(module);
   bind_motifs(module);
+  bind_discovery(module);
   bind_kernels(module);
   bind_hmm(module);
   bind_preprocessing(module);

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from genoml_fast.cli import discovery
 from genoml_fast.cli.common import (
     TABLES,
     closing_line,
@@ -237,7 +238,7 @@ def logo(output: str, **given: Any) -> None:
     save_logos(motifs, output)
 
 
-COMMANDS = (scan, matrix, enrich, variants, convert, logo)
+COMMANDS = (scan, matrix, enrich, variants, convert, logo, *discovery.COMMANDS)
 
 
 def _load(given: dict[str, Any], output: str, *inputs: str | None) -> tuple[list[PSFM], Options]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Column, Columns, take_rows
 from genoml_fast.io.regions import RegionsLike
+from genoml_fast.motifs.exact_test import fold_enrichment, log_fisher_pvalue
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
 from genoml_fast.motifs.matrices import matrix_rows
 from genoml_fast.motifs.options import Options, ScoringKeywords
@@ -72,7 +73,7 @@ def enrichment_columns(
     control: Sequences | None,
     random_state: int | np.random.Generator | None,
 ) -> tuple[Search, Columns]:
-    from scipy.stats import false_discovery_control, hypergeom
+    from scipy.stats import false_discovery_control
 
     listed = as_motifs(motifs)
     if control is None:
@@ -85,18 +86,15 @@ def enrichment_columns(
         )
     if not len(primary) or not len(control):
         raise InputError("enrichment needs at least one sequence and one control")
-    primary, control = _cut_to_match(primary, control), _cut_to_match(control, primary)
+    primary, control = cut_to_match(primary, control), cut_to_match(control, primary)
 
     search = search_for(listed, options, [Source(primary), Source(control)])
     found, found_in_controls = _count_with_hit(search, primary), _count_with_hit(search, control)
     size, control_size = len(primary), len(control)
-    populations = size + control_size, found + found_in_controls, size
-    pvalues = np.minimum(1, hypergeom.sf(found - 1, *populations))
-    # Where p-values underflow to 0, the logarithm of their largest term still ranks them.
-    order = np.lexsort([hypergeom.logpmf(found, *populations) * (pvalues == 0), pvalues])
-    # Two more hits, shared out by the sizes of the sets, keep the ratio finite, and 1 without hits.
-    extra = 2 / (size + control_size)
-    folds = (found / size + extra) / (found_in_controls / control_size + extra)
+    pairs = zip(found.tolist(), found_in_controls.tolist(), strict=True)
+    log_pvalues = [log_fisher_pvalue(own, size, others, control_size) for own, others in pairs]
+    pvalues, order = np.exp(log_pvalues), np.argsort(log_pvalues, kind="stable")
+    folds = fold_enrichment(found, size, found_in_controls, control_size)
 
     indexes = np.arange(len(listed), dtype=np.uint32)
     columns = {
@@ -113,7 +111,7 @@ def enrichment_columns(
     return search, take_rows(columns, order)
 
 
-def _cut_to_match(sequences: Sequences, others: Sequences) -> Sequences:
+def cut_to_match(sequences: Sequences, others: Sequences) -> Sequences:
     """Cuts each sequence to the length at its own rank among the others, if that is shorter."""
     lengths = sequences.lengths
     ranks = lengths.argsort(kind="stable").argsort()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,9 @@ from genoml_fast import _native
 from genoml_fast.errors import InputError, quoted, some_of, warn
 from genoml_fast.motifs.background import BackgroundLike, checked_background, resolve_background
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
+
+if TYPE_CHECKING:
+    from genoml_fast.motifs.formats.mixtures import PriorLike
 
 DEFAULT_PSEUDOCOUNT = 0.1
 DEFAULT_SITES = 20
@@ -32,6 +35,7 @@ class PSFM:
         sites: The number of sites behind the frequencies, which the pseudocount is weighed
             against. Infinite if they are smoothed already.
         background: What the motif's file states, if anything.
+        evalue: The significance of a motif that `discover` found.
     """
 
     frequencies: NDArray[np.float64]
@@ -41,6 +45,7 @@ class PSFM:
     alphabet: str = "dna"
     sites: float = DEFAULT_SITES
     background: NDArray[np.float64] | None = None
+    evalue: float | None = None
 
     def __post_init__(self) -> None:
         matrix = _checked_matrix(self.frequencies, self.alphabet)
@@ -63,10 +68,25 @@ class PSFM:
 
     @classmethod
     def from_counts(
-        cls, counts: ArrayLike, id: str = "motif", name: str = "", *, alphabet: str = "dna"
+        cls,
+        counts: ArrayLike,
+        id: str = "motif",
+        name: str = "",
+        *,
+        alphabet: str = "dna",
+        prior: PriorLike | None = None,
     ) -> PSFM:
-        """From positions x letters counts. The first position's total is the number of sites."""
+        """From positions x letters counts. The first position's total is the number of sites.
+
+        With a `DirichletMixture` or its file as `prior`, the frequencies are its posterior means,
+        and no pseudocount is added later.
+        """
         matrix = _checked_matrix(counts, alphabet)
+        if prior is not None:
+            from genoml_fast.motifs.formats.mixtures import as_prior
+
+            means = as_prior(prior, alphabet).posterior_mean(matrix)
+            return cls(means, id, name, alphabet=alphabet, sites=math.inf)
         totals = matrix.sum(axis=1, keepdims=True)
         if not totals.all():
             raise InputError(f"position {totals.argmin() + 1} has no counts")
@@ -74,14 +94,21 @@ class PSFM:
 
     @classmethod
     def from_sites(
-        cls, sites: Iterable[str], id: str = "motif", name: str = "", *, alphabet: str = "dna"
+        cls,
+        sites: Iterable[str],
+        id: str = "motif",
+        name: str = "",
+        *,
+        alphabet: str = "dna",
+        prior: PriorLike | None = None,
     ) -> PSFM:
-        """From aligned sites. An unknown letter counts for nothing."""
+        """From aligned sites, with any `prior`. An unknown letter counts for nothing."""
         codes = _encode_sites(sites, alphabet, None)
         if not codes.size:
             raise InputError("a motif needs at least one site with at least one letter")
         counts = (codes[:, :, None] == np.arange(len(letters_of(alphabet)))).sum(axis=0)
-        return replace(cls.from_counts(counts, id, name, alphabet=alphabet), sites=len(codes))
+        motif = cls.from_counts(counts, id, name, alphabet=alphabet, prior=prior)
+        return replace(motif, sites=len(codes)) if prior is None else motif
 
     @classmethod
     def from_log_odds(

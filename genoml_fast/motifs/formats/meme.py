@@ -168,17 +168,20 @@ def read_meme_xml(path: FilePath, text: str) -> list[PSFM]:
     return motifs
 
 
-def format_meme(motifs: Sequence[PSFM]) -> str:
-    letters, background = motifs[0].letters, motifs[0].background
+def format_meme(motifs: Sequence[PSFM], header_of: PSFM | None = None) -> str:
+    """The alphabet and the background are those of `header_of`, or else of the first motif."""
+    first = header_of or motifs[0]
+    letters, background = first.letters, first.background
     lines = ["MEME version 4", "", f"ALPHABET= {letters}", ""]
-    if motifs[0].alphabet == "dna":
+    if first.alphabet == "dna":
         lines += ["strands: + -", ""]
     if background is not None and all(np.array_equal(m.background, background) for m in motifs):  # type: ignore[arg-type]
         pairs = (f"{letter} {share:.9g}" for letter, share in zip(letters, background, strict=True))
         lines += ["Background letter frequencies", " ".join(pairs), ""]
     for motif in motifs:
         sizes = f"alength= {len(letters)} w= {motif.width} nsites= {finite_sites(motif):.12g}"
-        lines += [f"MOTIF {title_of(motif)}", f"letter-probability matrix: {sizes} E= 0"]
+        lines.append(f"MOTIF {title_of(motif)}")
+        lines.append(f"letter-probability matrix: {sizes} E= {motif.evalue or 0:.3g}")
         lines += [" ".join(f"{value:.9f}" for value in row) for row in motif.frequencies]
         lines.append("")
     return "\n".join(lines)
