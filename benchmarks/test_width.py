@@ -94,6 +94,7 @@ class Inputs:
         )
         self.write("sizes", "".join(f"{name}\t{size}\n" for name, size in self.sizes.items()))
         self.add_study()
+        self.add_alignment()
 
     def add_study(self):
         """Usually 100 samples of 10,000 genes. The tenfold one has more samples."""
@@ -116,6 +117,15 @@ class Inputs:
         expression.classify(self.study, "y", n_genes=20, cv=2).signature.save(
             self.folder / "signature"
         )
+
+    def add_alignment(self):
+        """Usually 1,000 proteins of 200 residues, and 1,000 columns of counts."""
+        (family,) = plain.random_motifs(self.rng, [200], "protein")
+        members = family.sample(self.count(1000), self.rng)
+        lines = "".join(f"s{at} {own}\n" for at, own in enumerate(members))
+        self.alignment = gf.read_alignment(self.write("own.sto", f"# STOCKHOLM 1.0\n{lines}//\n"))
+        shares = self.rng.dirichlet(np.full(20, 0.3), self.count(1000))
+        self.columns = self.rng.multinomial(30, shares)
 
     def count(self, usual):
         return round(usual * self.scale)
@@ -158,6 +168,10 @@ JOBS = {
     "Scanner.table": lambda i: i.scanner.table(i.X),
     "write_hits": lambda i: gf.write_hits(i.hits, "out.gff3"),
     "enrichment": lambda i: gf.enrichment(i.motifs, i.X, n_jobs=1),
+    "discover": lambda i: gf.discover(i.X, n_jobs=1),
+    "read_alignment": lambda i: gf.read_alignment("own.sto"),
+    "profile": lambda i: gf.profile(i.alignment),
+    "DirichletMixture.fit": lambda i: gf.DirichletMixture.fit(i.columns, max_iter=20, tol=0),
     "variant_effects": lambda i: gf.variant_effects(i.motifs, i.genome, i.vcf, n_jobs=1),
     "Spectrum, square": lambda i: Spectrum(7)(i.X, n_jobs=1),
     "Mismatch, square": lambda i: Mismatch(7, 1)(i.X, n_jobs=1),
@@ -221,6 +235,9 @@ JOBS = {
             "matrix motifs.meme genome.fa --regions peaks.bed -t1 -o out.tsv",
             "enrich motifs.meme genome.fa --regions peaks.bed -t1 -o out.tsv",
             "variants motifs.meme genome.fa own.vcf -t1 -o out.tsv",
+            "discover genome.fa --regions peaks.bed -t1 -o out.meme",
+            "profile own.sto -o out.meme",
+            "fit-prior own.sto -n 3 --max-iter 50 -o out.tsv",
             "convert library.meme -o out.jaspar",
             "logo motifs.meme -m m0 -o out.png",
             "svm train peaks.bed --genome genome.fa -T1 -o out",

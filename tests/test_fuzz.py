@@ -150,6 +150,9 @@ def cases(tmp_path_factory):
     def scan(path):
         return gf.scan(path, DNA, 0.01)
 
+    def use_prior(path):
+        return gf.scan(gf.profile(X, path), DNA, 0.01)
+
     def through_a_table(path):
         return seg.read_tracks(file("one.tsv", f"cell\tmark\t{path}\n"), SIZES)
 
@@ -211,6 +214,17 @@ def cases(tmp_path_factory):
             scan,
         ),
         "sites": (file("a.sites", rows(">a", "ccTGACtt", ">b", "aaTGAGcc")), scan),
+        "stockholm": (
+            file(
+                "a.sto",
+                "# STOCKHOLM 1.0\n#=GF ID one\na LI.D\nb LVeD\n\na KW\nb R-\n#=GC RF xx\n//\n"
+                "# STOCKHOLM 1.0\na ACGT\n//\n",
+            ),
+            lambda path: [gf.profile(own) for own in gf.read_alignments(path)],
+        ),
+        "a2m": (file("a.a2m", rows(">a", "LI.DK-", ">b", "LVeDRW")), gf.profile),
+        "dirichlet table": (file("prior.tsv", gf.DirichletMixture.generic().write), use_prior),
+        "dirichlet easel": (file("a.pri", "4 2\n0.4 1 2 3 4\n0.6 0.1 0.1 0.1 9\n"), use_prior),
         "background": (
             file("a.bg", rows("# order 0", "A 0.3", "C 0.2", "G 0.2", "T 0.3")),
             lambda path: gf.scan(motifs, DNA, 0.01, background=path),
@@ -367,6 +381,10 @@ READERS = [
     "transfac",
     "homer",
     "sites",
+    "stockholm",
+    "a2m",
+    "dirichlet table",
+    "dirichlet easel",
     "background",
     "fasta",
     "2bit",

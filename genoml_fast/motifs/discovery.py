@@ -129,12 +129,13 @@ def discover(
     rows = []
     while len(motifs) < n_motifs and (candidate := finder.find()):
         test = _test(candidate, unseen, n_motifs, threads)
-        motifs.append(motif := _motif_of(candidate, len(motifs) + 1, test, finder, alphabet))
+        motif = _motif_of(candidate, len(motifs) + 1, test, finder, alphabet)
+        motifs.append(motif)
         about = {"motif": motif.id, "consensus": motif.consensus, "width": motif.width}
         rows.append(about | {"sites": int(motif.sites)} | test)
         # Held-out sites go too, or a shifted copy of this motif would pass its test by them.
         for part in (*searched, *unseen):
-            part.erase(candidate.fit.frequencies, candidate.threshold, threads)
+            part.erase(candidate.fit.frequencies, finder.erasing_threshold(candidate), threads)
         if progress:
             progress(len(motifs), n_motifs)
     if not motifs:

@@ -99,8 +99,8 @@ def _overlapping(sequences: Sequences) -> set[int]:
 def _split(sequences: Sequences, held_out: float, rng: np.random.Generator) -> list[Sequences]:
     order = rng.permutation(len(sequences))
     affordable = np.searchsorted(sequences.lengths[order].cumsum(), MOST_SEARCHED_LETTERS, "right")
-    searched = np.clip(min(round((1 - held_out) * len(order)), affordable), 1, len(order) - 1)
-    parts = np.split(order, [searched])
+    searched = min(round((1 - held_out) * len(order)), int(affordable), len(order) - 1)
+    parts = np.split(order, [max(1, searched)])
     return [Sequences([sequences.letters[index] for index in part]) for part in parts]
 
 

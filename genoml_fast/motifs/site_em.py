@@ -25,6 +25,7 @@ _TRIAL_ROUNDS, _TRIAL_SEQUENCES = 4, 1500
 _FINALISTS, _MOST_ROUNDS, _TOLERANCE = 2, 30, 2e-3
 _FLANK = 6  # far enough to reach the second half of a motif across a spacer
 _COST_PER_SITE = 0.05  # nats; with many sites, any slight bias would otherwise earn a position
+_COST_PER_POSITION = 0.1  # so that the motif does not grow past the ends of short sequences
 
 
 class Fit(NamedTuple):
@@ -39,7 +40,7 @@ class Candidate(NamedTuple):
     separation: float
 
 
-def letter_shares(sequences: _native.SiteSet) -> Floats:
+def _letter_shares(sequences: _native.SiteSet) -> Floats:
     counts = sequences.count_words(1, False) + 1
     return np.asarray(counts / counts.sum())
 
@@ -61,7 +62,9 @@ class MotifFinder:
     ) -> None:
         self._searched, self._prior, self._options = searched, prior, options
         self._threads = thread_count(options.n_jobs)
-        self.background = letter_shares(searched.sequences)
+        self.background = _letter_shares(searched.sequences)
+        letters = searched.sequences.count_words(1, False).sum()
+        self._windows_per_sequence = max(1, letters / len(searched.sequences))
 
     def find(self) -> Candidate | None:
         """The best motif among the letters not yet erased, or None if no word is left."""
@@ -71,6 +74,12 @@ class MotifFinder:
         everything = len(self._searched.sequences)
         finals = [self._refined(own.fit, _MOST_ROUNDS, everything) for own in trials[:_FINALISTS]]
         return max(finals, key=lambda own: own.separation, default=None)
+
+    def erasing_threshold(self, candidate: Candidate) -> float:
+        """Low enough to take the windows that EM believes in, or it would find them again."""
+        share = min(candidate.fit.share, 0.5)
+        even_odds = np.log(self._windows_per_sequence * (1 - share) / share)
+        return min(candidate.threshold, float(even_odds))
 
     def _start(self, word: Word) -> Fit:
         width = max(len(word), self._options.min_width)
@@ -98,7 +107,8 @@ class MotifFinder:
     def _best_span(self, counts: Floats) -> slice:
         """The run of positions that the prior explains best, against the background."""
         evidence = self._prior.log_likelihood(counts) - counts @ np.log(self.background)
-        totals = np.append(0, (evidence - _COST_PER_SITE * counts.sum(axis=1)).cumsum())
+        costs = _COST_PER_SITE * counts.sum(axis=1) + _COST_PER_POSITION
+        totals = np.append(0, (evidence - costs).cumsum())
         begins, ends = np.triu_indices(len(totals), self._options.min_width)
         is_allowed = ends - begins <= self._options.max_width
         best = np.where(is_allowed, totals[ends] - totals[begins], -np.inf).argmax()

@@ -1,6 +1,7 @@
-"""Files of Dirichlet mixtures: a table with a header, and Easel's format, which HMMER reads."""
+"""Files of Dirichlet mixtures: a table with a header, and that of HMMER's library Easel."""
 
 import os
+from itertools import islice
 
 import numpy as np
 
@@ -19,10 +20,10 @@ from genoml_fast.motifs.formats.common import blaming, parse_numbers
 from genoml_fast.sequences.alphabet import alphabet_with, letters_of
 
 PriorLike = DirichletMixture | FilePath
-_Row = tuple[int, list[str]]
+_Line = tuple[int, str]
 
 MIXTURE_FORMATS = ("easel", "tsv")
-_MOST_ROWS = 100_000
+_MOST_LINES = 100_000
 
 
 def read_dirichlet(path: FilePath) -> DirichletMixture:
@@ -32,16 +33,14 @@ def read_dirichlet(path: FilePath) -> DirichletMixture:
     Easel's format has the numbers of letters and of components, then each weight and its alphas.
     """
     check_path(path, "a Dirichlet mixture")
-    rows: list[_Row] = []
-    for number, line in read_lines(path):
-        if any(fields := split_row(line.partition("#")[0].strip(" "))):
-            rows.append((number, fields))
-        if len(rows) > _MOST_ROWS:
-            raise format_error(path, f"a mixture has at most {_MOST_ROWS:,} lines")
-    for at, (_, fields) in enumerate(rows):
-        if alphabet := alphabet_with("".join(own for own in fields if _is_letter(own))):
-            return _read_table(path, rows[at], rows[at + 1 :], alphabet)
-    return _read_easel(path, rows)
+    lines = list(islice(read_lines(path), _MOST_LINES + 1))
+    if len(lines) > _MOST_LINES:
+        raise format_error(path, f"a mixture has at most {_MOST_LINES:,} lines")
+    for at, (_, line) in enumerate(lines):
+        fields = split_row(line.partition("#")[0].lower())
+        if sum(map(_is_letter, fields)) > 2 and not any(map(is_number, fields)):
+            return _read_table(path, lines[at], lines[at + 1 :])
+    return _read_easel(path, lines)
 
 
 def as_prior(prior: PriorLike | None, alphabet: str) -> DirichletMixture:
@@ -73,26 +72,33 @@ def _is_letter(field: str) -> bool:
     return len(field) == 1 and field.isalpha()
 
 
-def _read_table(path: FilePath, header: _Row, rows: list[_Row], alphabet: str) -> DirichletMixture:
-    headings = [field.lower() for field in header[1]]
-    weights = [at for at, own in enumerate(headings) if own in ("weight", "weights")]
-    if len(weights) != 1:
+def _read_table(path: FilePath, header: _Line, lines: list[_Line]) -> DirichletMixture:
+    headings = split_row(header[1].lower())
+    letters = "".join(filter(_is_letter, headings))
+    if (alphabet := alphabet_with(letters)) is None:
+        problem = f"expected a column for each nucleotide or amino acid, not {letters.upper()}"
+        raise format_error(path, problem, header[0])
+    if headings.count("weight") != 1:
         raise format_error(path, "expected one column headed 'weight'", header[0])
-    if not rows:
-        raise format_error(path, "the table has no component; is the file truncated?")
-    wanted = [*weights, *map(headings.index, letters_of(alphabet).lower())]
+    wanted = list(map(headings.index, ["weight", *letters_of(alphabet).lower()]))
     table = []
-    for number, fields in rows:
+    for number, line in lines:
+        fields = split_row(line)
+        # A spreadsheet's #N/A in the first column must not pass for a comment.
+        if not any(fields) or (line.startswith("#") and len(fields) != len(headings)):
+            continue
         if len(fields) <= max(wanted) or any(fields[len(headings) :]):
-            problem = f"expected {len(headings)} fields, but found {len(fields)}"
+            problem = f"expected {len(headings)} fields, but found {quoted(line)}"
             raise format_error(path, problem, number)
         table.append(parse_numbers(path, number, [fields[at] for at in wanted]))
+    if not table:
+        raise format_error(path, "the table has no component; is the file truncated?")
     with blaming(path, None):
         return DirichletMixture(np.array(table)[:, 0], np.array(table)[:, 1:], alphabet=alphabet)
 
 
-def _read_easel(path: FilePath, rows: list[_Row]) -> DirichletMixture:
-    words = [(number, word) for number, fields in rows for word in " ".join(fields).split()]
+def _read_easel(path: FilePath, lines: list[_Line]) -> DirichletMixture:
+    words = [(number, word) for number, line in lines for word in line.partition("#")[0].split()]
     sizes = [word for _, word in words[:2]]
     if len(sizes) < 2 or not all(is_number(own) and float(own).is_integer() for own in sizes):
         raise format_error(
