@@ -26,6 +26,7 @@ _FINALISTS, _MOST_ROUNDS, _TOLERANCE = 2, 30, 2e-3
 _FLANK = 6  # far enough to reach the second half of a motif across a spacer
 _COST_PER_SITE = 0.05  # nats; with many sites, any slight bias would otherwise earn a position
 _COST_PER_POSITION = 0.1  # so that the motif does not grow past the ends of short sequences
+_MERIT_PER_POSITION = 1  # nats; a wider motif fits the searched sequences better by chance alone
 
 
 class Fit(NamedTuple):
@@ -37,7 +38,7 @@ class Fit(NamedTuple):
 class Candidate(NamedTuple):
     fit: Fit
     threshold: float  # a site scores above it
-    separation: float
+    merit: float  # how well that separates the sequences from the controls, less its width's cost
 
 
 def _letter_shares(sequences: _native.SiteSet) -> Floats:
@@ -70,10 +71,12 @@ class MotifFinder:
         """The best motif among the letters not yet erased, or None if no word is left."""
         starts = map(self._start, seed_words(self._searched, self._options))
         trials = [self._refined(fit, _TRIAL_ROUNDS, _TRIAL_SEQUENCES) for fit in starts]
-        trials.sort(key=lambda own: -own.separation)
+        trials.sort(key=lambda own: -own.merit)
+        finalists = [own.fit for own in trials[:_FINALISTS]]
+        finalists += [self._widened(fit) for fit in finalists]
         everything = len(self._searched.sequences)
-        finals = [self._refined(own.fit, _MOST_ROUNDS, everything) for own in trials[:_FINALISTS]]
-        return max(finals, key=lambda own: own.separation, default=None)
+        finals = [self._refined(fit, _MOST_ROUNDS, everything) for fit in finalists]
+        return max(finals, key=lambda own: own.merit, default=None)
 
     def erasing_threshold(self, candidate: Candidate) -> float:
         """Low enough to take the windows that EM believes in, or it would find them again."""
@@ -89,27 +92,39 @@ class MotifFinder:
         frequencies[rows, word] += _SEED_CERTAINTY
         return Fit(frequencies, _FIRST_SHARE)
 
+    def _widened(self, fit: Fit) -> Fit:
+        """After a few rounds with its flanks forced in.
+
+        Half of a composite motif can stand alone, and its sites then show too little of the other
+        half for that to earn its place.
+        """
+        width = min(len(fit.frequencies) + 2 * _FLANK, self._options.max_width)
+        for _ in range(_TRIAL_ROUNDS):
+            fit = self._improved(fit, _TRIAL_SEQUENCES, width)
+        return fit
+
     def _refined(self, fit: Fit, rounds: int, sequences: int) -> Candidate:
         for _ in range(rounds):
-            before, fit = fit.frequencies, self._improved(fit, sequences)
+            before, fit = fit.frequencies, self._improved(fit, sequences, self._options.min_width)
             after = fit.frequencies
             if before.shape == after.shape and np.abs(after - before).max() < _TOLERANCE:
                 break
         return self._judged(fit)
 
-    def _improved(self, fit: Fit, sequences: int) -> Fit:
+    def _improved(self, fit: Fit, sequences: int, min_width: int) -> Fit:
         counts, sites, with_room = self._searched.sequences.expect(
             fit.frequencies, fit.share, _FLANK, sequences, self._threads
         )
         share = float(np.clip(sites / max(with_room, 1), *_SHARES))
-        return Fit(self._prior.posterior_mean(counts[self._best_span(counts)]), share, sites)
+        kept = counts[self._best_span(counts, min_width)]
+        return Fit(self._prior.posterior_mean(kept), share, sites)
 
-    def _best_span(self, counts: Floats) -> slice:
+    def _best_span(self, counts: Floats, min_width: int) -> slice:
         """The run of positions that the prior explains best, against the background."""
         evidence = self._prior.log_likelihood(counts) - counts @ np.log(self.background)
         costs = _COST_PER_SITE * counts.sum(axis=1) + _COST_PER_POSITION
         totals = np.append(0, (evidence - costs).cumsum())
-        begins, ends = np.triu_indices(len(totals), self._options.min_width)
+        begins, ends = np.triu_indices(len(totals), min_width)
         is_allowed = ends - begins <= self._options.max_width
         best = np.where(is_allowed, totals[ends] - totals[begins], -np.inf).argmax()
         return slice(begins[best], ends[best])
@@ -126,4 +141,5 @@ class MotifFinder:
         )
         separations = separation(found, len(own), in_controls, len(controls))
         best = separations.argmax()
-        return Candidate(fit, float(thresholds[best]), float(separations[best]))
+        merit = separations[best] - _MERIT_PER_POSITION * len(fit.frequencies)
+        return Candidate(fit, float(thresholds[best]), float(merit))

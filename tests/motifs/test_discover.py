@@ -191,9 +191,10 @@ def test_discovery_loads_neither_scipy_nor_scikit_learn(write, rng):
     assert not {"scipy", "sklearn"} & set(loaded)
 
 
-def test_oct4_sox2_in_nanog_peaks(data, example_motifs):
+@pytest.mark.parametrize("seed", range(3))
+def test_oct4_sox2_in_nanog_peaks(seed, data, example_motifs):
     (known,) = gf.read_motifs(example_motifs, select="Pou5f1::Sox2")
-    (found,) = gf.discover(data / "sequences/nanog_train_pos.fa.gz", n_motifs=1)
+    (found,) = gf.discover(data / "sequences/nanog_train_pos.fa.gz", n_motifs=1, random_state=seed)
     assert likeness(found, known) > 0.9
     assert found.evalue < 1e-50
 
