@@ -2,6 +2,7 @@ from . import clustering as clustering
 from . import errors as errors
 from . import evaluation as evaluation
 from . import expression as expression
+from . import genes as genes
 from . import hmm as hmm
 from . import kernels as kernels
 from . import motifs as motifs
@@ -18,10 +19,18 @@ from .io.regions import Regions as Regions
 from .io.regions import read_regions as read_regions
 from .loading import load as load
 from .motifs import PSFM as PSFM
+from .motifs import Alignment as Alignment
+from .motifs import DirichletMixture as DirichletMixture
+from .motifs import Discovery as Discovery
 from .motifs import Priors as Priors
 from .motifs import Scanner as Scanner
+from .motifs import discover as discover
 from .motifs import enrichment as enrichment
 from .motifs import estimate_background as estimate_background
+from .motifs import profile as profile
+from .motifs import read_alignment as read_alignment
+from .motifs import read_alignments as read_alignments
+from .motifs import read_dirichlet as read_dirichlet
 from .motifs import read_motifs as read_motifs
 from .motifs import scan as scan
 from .motifs import variant_effects as variant_effects

@@ -21,13 +21,16 @@ import pytest
 from scipy.sparse import csr_array
 
 import genoml_fast as gf
-from genoml_fast import expression, memory
+from genoml_fast import expression, genes, memory
 from genoml_fast import segmentation as seg
 from genoml_fast.errors import ConvergenceWarning, InputWarning
+from genoml_fast.genes.codons import GeneticCode
+from genoml_fast.genes.loci import checked, loci_of
 from genoml_fast.hmm import HMM
 from genoml_fast.kernels import GappedKmer, Spectrum, WeightedDegree
 from genoml_fast.model_files import write_arrays
 from genoml_fast.segmentation.relabelling import relabelled
+from genoml_fast.sequences.genome import open_genome
 from genoml_fast.svm import SVC, read_kmer_weights, read_lsgkm
 
 SECONDS = float(os.environ.get("GENOML_FAST_FUZZ_SECONDS", "0"))
@@ -150,6 +153,9 @@ def cases(tmp_path_factory):
     def scan(path):
         return gf.scan(path, DNA, 0.01)
 
+    def use_prior(path):
+        return gf.scan(gf.profile(X, path), DNA, 0.01)
+
     def through_a_table(path):
         return seg.read_tracks(file("one.tsv", f"cell\tmark\t{path}\n"), SIZES)
 
@@ -193,6 +199,13 @@ def cases(tmp_path_factory):
     matrix = file("matrix.csv", 'gene,about,a,b\ng,"x, y",1.5,NA\nh,z,-2e-3,7\ni,z,3,4\n')
     samples = file("samples.csv", "sample,age,kind\nb,7,u\na,9,v\n")
     study = expression.Expression(rng.normal(8, 1, (3, 10)), "abc", [f"g{at}" for at in range(10)])
+    finder = Path(__file__).parent / "genes/released"
+
+    def sound_genes(path):
+        with open_genome(finder / "contig.fa", ["contig"]) as genome:
+            known = genes.read_genes(path)
+            return loci_of(checked(known, genome, GeneticCode(1))[0], known, genome)
+
     signatures = Path(__file__).parent / "expression/released"
 
     return {
@@ -211,6 +224,17 @@ def cases(tmp_path_factory):
             scan,
         ),
         "sites": (file("a.sites", rows(">a", "ccTGACtt", ">b", "aaTGAGcc")), scan),
+        "stockholm": (
+            file(
+                "a.sto",
+                "# STOCKHOLM 1.0\n#=GF ID one\na LI.D\nb LVeD\n\na KW\nb R-\n#=GC RF xx\n//\n"
+                "# STOCKHOLM 1.0\na ACGT\n//\n",
+            ),
+            lambda path: [gf.profile(own) for own in gf.read_alignments(path)],
+        ),
+        "a2m": (file("a.a2m", rows(">a", "LI.DK-", ">b", "LVeDRW")), gf.profile),
+        "dirichlet table": (file("prior.tsv", gf.DirichletMixture.generic().write), use_prior),
+        "dirichlet easel": (file("a.pri", "4 2\n0.4 1 2 3 4\n0.6 0.1 0.1 0.1 9\n"), use_prior),
         "background": (
             file("a.bg", rows("# order 0", "A 0.3", "C 0.2", "G 0.2", "T 0.3")),
             lambda path: gf.scan(motifs, DNA, 0.01, background=path),
@@ -352,6 +376,14 @@ def cases(tmp_path_factory):
         ),
         "samples": (samples, lambda path: expression.read_expression(matrix, path).samples),
         "gmt": (file("a.gmt", rows("A url g h", "B url h")), expression.read_gene_lists),
+        "genes": (
+            file("genes.gff3", (finder / "contig.gff3").read_bytes()),
+            lambda path: (genes.evaluate(path, path), sound_genes(path)),
+        ),
+        "gene model": (
+            file("genes.npz", gzip.decompress((finder / "genes.npz.gz").read_bytes())),
+            lambda path: gf.load(path).predict(finder / "contig.fa"),
+        ),
         "signature": (signatures / "svm.npz", lambda path: gf.load(path).predict(study)),
         "signature of neighbours": (
             signatures / "knn.npz",
@@ -367,6 +399,10 @@ READERS = [
     "transfac",
     "homer",
     "sites",
+    "stockholm",
+    "a2m",
+    "dirichlet table",
+    "dirichlet easel",
     "background",
     "fasta",
     "2bit",
@@ -397,6 +433,8 @@ READERS = [
     "geo",
     "samples",
     "gmt",
+    "genes",
+    "gene model",
     "signature",
     "signature of neighbours",
 ]

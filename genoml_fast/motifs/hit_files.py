@@ -2,11 +2,10 @@
 
 import io
 import json
-import re
 from typing import Any
 
 from genoml_fast.errors import InputError
-from genoml_fast.io import parquet
+from genoml_fast.io import gff, parquet
 from genoml_fast.io.columns import Columns, as_polars, from_frame
 from genoml_fast.io.files import FilePath, open_output
 from genoml_fast.io.layout import Field, Settings, TextLayout
@@ -16,17 +15,6 @@ from genoml_fast.io.table_writer import (
     write_table,
 )
 from genoml_fast.parallel import thread_count
-
-_GFF_RESERVED = re.compile(r"[\x00-\x1f\x7f%;=&,]")
-_GFF_SEQID_RESERVED = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
-
-
-def _percent_encoded(found: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in found[0].encode())
-
-
-def _escape_seqid(text: str) -> str:
-    return _GFF_SEQID_RESERVED.sub(_percent_encoded, text)
 
 
 class _Bed(TextLayout):
@@ -43,14 +31,14 @@ class _Bed(TextLayout):
 class _Gff3(TextLayout):
     def header(self, names: list[str], settings: Settings) -> str:
         remark = f"# genoml-fast {json.dumps(settings)}\n" if settings else ""
-        return f"##gff-version 3\n{remark}"
+        return gff.HEADER + remark
 
     def fields(self, columns: Columns) -> list[Field]:
         tags = [name for name in ("pvalue", "qvalue", "match", "region") if name in columns]
         values = ["motif", "motif_name", *tags]
         suffixes = [*(f";{tag}=" for tag in ["Alias", *tags]), "\n"]
         return [
-            Field(columns["chrom"], "\tgenoml-fast\tsequence_motif\t", escape=_escape_seqid),
+            Field(columns["chrom"], "\tgenoml-fast\tsequence_motif\t", escape=gff.escape_seqid),
             Field(columns["start"], addend=1),
             Field(columns["end"]),
             Field(columns["score"]),
@@ -59,7 +47,7 @@ class _Gff3(TextLayout):
         ]
 
     def escape(self, text: str) -> str:
-        return _GFF_RESERVED.sub(_percent_encoded, text)
+        return gff.escape_value(text)
 
 
 class _Fimo(TextLayout):
