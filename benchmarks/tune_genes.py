@@ -12,15 +12,16 @@ from itertools import accumulate
 import genoml_fast as gf
 from genoml_fast.genes import GeneModel, read_genes
 from genoml_fast.genes.accuracy import accuracy_rows
+from genoml_fast.genes.checks import checked
 from genoml_fast.genes.codons import GeneticCode
 from genoml_fast.genes.grammar import Balance
-from genoml_fast.genes.loci import checked, loci_of
+from genoml_fast.genes.loci import loci_of
 from genoml_fast.genes.training import Learner
 from genoml_fast.sequences.genome import open_genome
 
 FOLDS = 5
 LEAD = 0.055
-# What loci cannot show is not tuned: UTRs, genes cut short, and long intergenic stretches.
+# What loci cannot show is not tuned: UTRs, and genes cut short.
 STEPS = {
     "coding": 0.04,
     "lengths": 0.12,

@@ -21,14 +21,19 @@ def letters(count: int, shares: tuple[float, ...] = (0.3, 0.2, 0.2, 0.3)) -> str
     return "".join(rng.choice(list("ACGT"), count, p=shares))
 
 
+def intron() -> str:
+    middle = letters(40 + rng.geometric(1 / 60))
+    return f"GTAAGT{middle}{letters(12, (0.1, 0.3, 0, 0.6))}CAG"
+
+
 def transcript() -> list[tuple[str, str]]:
     """Its pieces from 5' to 3', each as a kind and letters."""
     cds = "ATG" + "".join(rng.choice(CODONS, rng.integers(120, 400), p=USAGE)) + rng.choice(STOPS)
     cuts = np.sort(rng.choice(np.arange(30, len(cds) - 30, 40), rng.integers(4), replace=False))
-    pieces = [("utr", "TCAGTC" + letters(rng.integers(30, 90)) + "CAAA")]
+    pieces = [("utr", "TCAGTC" + letters(rng.integers(30, 60)))]
+    pieces += [("intron", intron())] * (rng.random() < 0.3) + [("utr", letters(20) + "CAAA")]
     for start, end in zip([0, *cuts], [*cuts, len(cds)], strict=True):
-        intron = "GTAAGT" + letters(40 + rng.geometric(1 / 60)) + letters(12, (0.1, 0.3, 0, 0.6))
-        pieces += [("intron", intron + "CAG")] * bool(start) + [("cds", cds[start:end])]
+        pieces += [("intron", intron())] * bool(start) + [("cds", cds[start:end])]
     return [*pieces, ("utr", letters(rng.integers(50, 200)) + "AATAAA" + letters(16) + "CA")]
 
 

@@ -24,8 +24,9 @@ import genoml_fast as gf
 from genoml_fast import expression, genes, memory
 from genoml_fast import segmentation as seg
 from genoml_fast.errors import ConvergenceWarning, InputWarning
+from genoml_fast.genes.checks import checked
 from genoml_fast.genes.codons import GeneticCode
-from genoml_fast.genes.loci import checked, loci_of
+from genoml_fast.genes.loci import loci_of
 from genoml_fast.hmm import HMM
 from genoml_fast.kernels import GappedKmer, Spectrum, WeightedDegree
 from genoml_fast.model_files import write_arrays

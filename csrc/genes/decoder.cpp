@@ -10,8 +10,11 @@ namespace genoml {
 namespace {
 
 constexpr int kMargin = kWidestSignal + 32;
-constexpr uint16_t kUnknown = 0x8000;  // marks a hexamer whose first letter is
+constexpr uint16_t kUnknown = 0x8000;  // marks a hexamer whose first letter is unknown
 constexpr unsigned kStopEnds = 1 << kSignalKinds;
+constexpr unsigned kOnBothStrands = 0x101;  // times one strand's events
+// The cost of a UTR that the end of the sequence cuts short, which leaves the protein whole.
+constexpr double kCutUtrCost = 2;
 constexpr size_t kMostClasses = 1 + 4 + 16;
 // A transcript's ends have no fixed letters, so only the best place in each such stretch is tried.
 constexpr int kEndSpacing = 16;
@@ -32,7 +35,7 @@ class Words {
       const size_t offset = at - kMargin;
       const uint8_t code = offset < letters.size() ? encoding.codes[uint8_t(letters[offset])] : 4;
       if (code > 4) throw ForeignLetter(sequence, offset, letters[offset]);
-      // As C, an unknown letter completes no start codon, GT or AG.
+      // An unknown letter is scored as C. `Pass` keeps it out of codons and splice sites.
       word = word >> 2 | (code == 4 ? 1 : code) << 10;
       words_[at] = word | (code == 4 ? kUnknown : 0);
     }
@@ -72,6 +75,10 @@ struct Trellis {
 
 int region_of(int track) { return (track > kLeftUtr) + (track > kFrame2); }
 
+double cost_of_cutting(int track, double usual) {
+  return track == kLeftUtr || track == kRightUtr ? kCutUtrCost : usual;
+}
+
 }  // namespace
 
 class GeneDecoder::Strand {
@@ -81,7 +88,9 @@ class GeneDecoder::Strand {
 
   void begin(double cut_cost) {
     const auto cut = [&](int track, bool exists) {
-      return exists ? trellis_.extend({-cut_cost, -1}, 0, track, is_reverse_) : Path{};
+      return exists
+                 ? trellis_.extend({-cost_of_cutting(track, cut_cost), -1}, 0, track, is_reverse_)
+                 : Path{};
     };
     std::fill_n(sums_, kTracks, 0);
     for (int track = kLeftUtr; track <= kRightUtr; ++track) {
@@ -100,8 +109,8 @@ class GeneDecoder::Strand {
     }
   }
 
-  void end_coding(int position) {
-    for (int track = kFrame0; track <= kFrame2; ++track) {
+  void end_exons(int position) {
+    for (int track = kLeftUtr; track <= kRightUtr; ++track) {
       for (Lane& lane : exons_[track]) lane.drop_before(position);
     }
   }
@@ -145,16 +154,17 @@ class GeneDecoder::Strand {
     }
   }
 
-  Path unfinished(int position) const {
+  Path unfinished(int position, double cut_cost) const {
     Path best;
     for (int track = kLeftUtr; track <= kRightUtr; ++track) {
       for (int side = 0; side < 2; ++side) {
         const Lengths& lengths = grammar_.exons[region_of(track)][side][1];
-        best.improve(exons_[track][side].leave_open(position, lengths), sums_[track]);
+        best.improve(exons_[track][side].leave_open(position, lengths),
+                     sums_[track] - cost_of_cutting(track, cut_cost));
       }
     }
     const auto offer = [&](const Lane& lane) {
-      best.improve(lane.leave_open(position, grammar_.introns), sums_[kIntron]);
+      best.improve(lane.leave_open(position, grammar_.introns), -cut_cost);
     };
     std::for_each(introns_, introns_ + tables_.classes.size(), offer);
     std::for_each(utr_introns_, utr_introns_ + 2, offer);
@@ -174,7 +184,7 @@ class GeneDecoder::Strand {
   void open(Lane& lane, int track, int position, Path path) {
     if (path.score == kImpossible) return;
     path = trellis_.extend(path, position, track, is_reverse_);
-    lane.open(position, {path.score - sums_[track], path.node});
+    lane.open(position, {path.score - (track < kTracks ? sums_[track] : 0), path.node});
   }
 
   void open_exon(int track, int position, bool after_intron, Path path) {
@@ -207,14 +217,14 @@ class GeneDecoder::Strand {
     for (size_t at = 0; at < tables_.classes.size(); ++at) {
       const auto [held, stop_rests] = tables_.classes[at];
       if (stop_rests >> trellis_.words.at(position, (3 - held) % 3) & 1) continue;
-      best[held].improve(introns_[at].close(position, grammar_.introns), sums_[kIntron] + score);
+      best[held].improve(introns_[at].close(position, grammar_.introns), score);
     }
     for (int held = 0; held < 3; ++held) {
       open_exon(kFrame0 + (position + 3 - held) % 3, position, true, best[held]);
     }
     for (int side = 0; side < 2 && grammar_.has_utrs(); ++side) {
       Path path = utr_introns_[side].close(position, grammar_.introns);
-      path.score += sums_[kIntron] + score;
+      path.score += score;
       open_exon(side ? kRightUtr : kLeftUtr, position, true, path);
     }
   }
@@ -250,25 +260,28 @@ class GeneDecoder::Pass {
     for (int position = 0, phase = 0; position <= length;
          ++position, phase = phase < 2 ? phase + 1 : 0) {
       unsigned events = decoder_.events_[words.at(position - 3)];
-      if (position < 3) events &= ~(kStopEnds * 0x101);
+      if (position < 3) events &= ~(kStopEnds * kOnBothStrands);
       if (has_utrs) {
         events |= forward_.transcript_ends(position) | reverse_.transcript_ends(position) << 8;
       }
       const bool is_known = !words.is_unknown(position);
-      if (!is_known && words.is_unknown(position - 1)) events = 0;
+      if (!is_known || words.is_unknown(position + 1)) events &= ~(kOnBothStrands << kIntronOpen);
+      if (words.is_unknown(position - 1) || words.is_unknown(position - 2)) {
+        events &= ~(kOnBothStrands << kIntronClose);
+      }
       if (events & 0xFF) forward_.handle(events & 0xFF, position);
       if (events >> 8) reverse_.handle(events >> 8, position);
       if (is_known) {
         forward_.add_letter(position, phase);
         reverse_.add_letter(position, phase);
       } else if (position < length) {
-        forward_.end_coding(position + 1);
-        reverse_.end_coding(position + 1);
+        forward_.end_exons(position + 1);
+        reverse_.end_exons(position + 1);
       }
     }
     Path best = trellis_.intergenic;
-    best.improve(forward_.unfinished(length), -cut_costs[1]);
-    best.improve(reverse_.unfinished(length), -cut_costs[1]);
+    best.improve(forward_.unfinished(length, cut_costs[1]));
+    best.improve(reverse_.unfinished(length, cut_costs[1]));
     return traced(best, sequence, length);
   }
 
@@ -334,7 +347,7 @@ GeneDecoder::GeneDecoder(StrandGrammar forward, StrandGrammar reverse)
 std::vector<GeneSegment> GeneDecoder::decode(const Text& text, const Encoding& encoding,
                                              const double* cut_costs,
                                              const Parallel& parallel) const {
-  if (text.longest() > 1 << 27) throw std::invalid_argument("one gene spans over 100 Mb");
+  if (text.longest() > 1 << 27) throw std::invalid_argument("a chunk is too long to decode");
   std::vector<std::vector<GeneSegment>> found(text.sequence_count());
   std::vector<std::unique_ptr<Pass>> passes(parallel.workers(found.size()));
   parallel.run(found.size(), [&](size_t sequence, size_t worker) {

@@ -33,7 +33,8 @@ struct Signal {
 };
 
 // The kinds of sequence. Coding has one for each place of its codons' borders, modulo 3.
-enum Track { kLeftUtr, kFrame0, kFrame1, kFrame2, kRightUtr, kIntron, kTracks, kIntergenic };
+enum Track { kLeftUtr, kFrame0, kFrame1, kFrame2, kRightUtr, kIntron, kIntergenic };
+constexpr int kTracks = kIntron;  // those with a content; introns are like intergenic sequence
 
 // Lengths up to this have a score each. Beyond it the score is the best of a few geometric tails,
 // so a candidate that old need only be remembered if it leads one of them.

@@ -37,6 +37,7 @@ def genes() -> None:
 @click.option(
     "--unlabelled", metavar="FASTA", help="Also learn from the genes predicted here; may be GENOME."
 )
+@flag("--mask-lowercase", "With --unlabelled: no CDS in soft-masked repeats.")
 @click.option("--genetic-code", type=int, default=1, show_default=True, help="NCBI's number.")
 @click.option("--utrs/--no-utrs", default=None, help="[default: if 30 genes have them]")
 @click.option("--max-rounds", type=int, default=10, show_default=True, help="Of --unlabelled.")
@@ -88,6 +89,7 @@ def train(
 @click.argument("genome", metavar="SEQUENCES")
 @click.option("-o", "--output", default="-", metavar="GFF3", help="[default: stdout]")
 @click.option("--proteins", metavar="FASTA", help="Also write the proteins.")
+@click.option("--prefix", default="g", show_default=True, help="Of the genes' names.")
 @flag("--complete", "No genes that the end of a sequence cuts short.")
 @flag("--mask-lowercase", "No CDS in soft-masked repeats.")
 @region_options
@@ -111,7 +113,7 @@ def predict(
     from genoml_fast.genes.model import GeneModel
     from genoml_fast.genes.writing import gff_record, protein_record
     from genoml_fast.io.files import open_output
-    from genoml_fast.io.gff import HEADER
+    from genoml_fast.io.gff import HEADER, escape_seqid
     from genoml_fast.model_files import reading_model
 
     with reading_model(model, "genes", "a model from genes train") as saved:
@@ -122,11 +124,15 @@ def predict(
         fasta = stack.enter_context(open_output(proteins)) if proteins else None
         options |= {"partial": not complete, "progress": stack.enter_context(progress_bar(output))}
         gff.write(HEADER.encode())
-        for gene in finder.iter_predict(genome, given_regions(regions, clip), **options):
-            gff.write(gff_record([gene]))
+        for chrom, length, found in finder.by_sequence(
+            genome, given_regions(regions, clip), **options
+        ):
+            if length and found:
+                gff.write(f"##sequence-region {escape_seqid(chrom)} 1 {length}\n".encode())
+            gff.writelines(gff_record([gene]) for gene in found)
             if fasta:
-                fasta.write(protein_record(gene))
-            count += 1
+                fasta.writelines(map(protein_record, found))
+            count += len(found)
     return closing_line(count, "genes", output, {"genetic code": finder.genetic_code})
 
 

@@ -13,6 +13,7 @@ from genoml_fast.genes.reading import GenesLike, as_genes, by_locus
 from genoml_fast.genes.structure import Gene, Span, merged
 from genoml_fast.io.columns import columns_of, to_frame
 from genoml_fast.io.regions import RegionsLike, read_regions
+from genoml_fast.labels import named
 from genoml_fast.sequences.genome import lacks_sequence
 
 if TYPE_CHECKING:
@@ -38,17 +39,27 @@ def accuracy_rows(
     known = dict.fromkeys(gene.chrom for gene in reference)
     if predicted and not any(gene.chrom in known for gene in predicted):
         raise InputError(lacks_sequence("the reference", predicted[0].chrom, known))
+    if regions is None and (others := {gene.chrom for gene in predicted} - known.keys()):
+        warn(
+            f"the reference has no gene on {named(sorted(others))}, so those predicted there "
+            "count as wrong; see regions"
+        )
+    predicted, reference = _stranded(predicted, "predicted"), _stranded(reference, "reference")
     predicted = _with_stops(predicted, reference, "predicted")
     reference = _with_stops(reference, predicted, "reference")
     inside = _Inside(regions)
     sides = [[gene for gene in own if inside.pieces(gene)] for own in (predicted, reference)]
     if not sides[1]:
-        raise InputError("no gene of the reference touches the regions")
+        raise InputError(
+            f"no gene of the reference, on {named(known)}, has a strand and touches the regions"
+        )
     ours, theirs = (
         {(g.chrom, g.strand, span) for g in own for span in inside.pieces(g)} for own in sides
     )
     bases = [_bases(own) for own in (ours, theirs, ours | theirs)]
     shared_bases = bases[0] + bases[1] - bases[2]
+    if 2 * shared_bases > bases[1] and len(theirs) >= 20 and ours.isdisjoint(theirs):
+        warn("bases agree but no exon does; does one file count from 0? GFF counts from 1")
     loci = [
         [{(g.chrom, g.strand, g.cds) for g in locus} for locus in by_locus(own)] for own in sides
     ]
@@ -84,6 +95,15 @@ def _bases(exons: Iterable[tuple[str, str, Span]]) -> int:
     for chrom, strand, span in exons:
         spans[chrom, strand].append(span)
     return sum(end - start for own in spans.values() for start, end in merged(own))
+
+
+def _stranded(genes: list[Gene], role: str) -> list[Gene]:
+    if unsound := [gene.name for gene in genes if gene.strand not in ("+", "-")]:
+        warn(
+            f"left out {len(unsound)} {role} transcripts whose pieces overlap or have no one "
+            f"strand: {named(unsound)}"
+        )
+    return [gene for gene in genes if gene.strand in ("+", "-")]
 
 
 def _with_stops(genes: list[Gene], others: list[Gene], role: str) -> list[Gene]:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from genoml_fast import _native
-from genoml_fast.genes.structure import Gene
+from genoml_fast.genes.structure import LONGEST_GENE, Gene, gaps_between, merged
 from genoml_fast.sequences.collection import Sequences
 
 CHUNK = 2_000_000
 MARGIN = 100_000  # on either side of a chunk
-_LEFT_UTR, _FRAMES, _RIGHT_UTR, _INTRON = 0, (1, 2, 3), 4, 5
+_FRAMES, _INTRON = (1, 2, 3), 5  # among the core's tracks
 
 
 class _Piece(NamedTuple):
@@ -49,35 +49,47 @@ class Decoding:
             for index, length in enumerate(lengths)
             for begin in range(0, max(1, length - MARGIN), CHUNK)
         ]
-        decoded = zip(pieces, self._decode(sequences, pieces), strict=True)
+        decoded = zip(pieces, chain.from_iterable(self._in_waves(sequences, pieces)), strict=True)
         for _, own in groupby(decoded, lambda pair: pair[0].sequence):
             yield [found.gene for found in self._joined(sequences, list(own)) if found.gene]
+
+    def _in_waves(self, sequences: Sequences, pieces: list[_Piece]) -> Iterator[list[list[_Found]]]:
+        """A few chunks for each thread, as their letters are copied."""
+        waves = np.cumsum([own.end - own.start for own in pieces]) // (8 * CHUNK * self.threads)
+        for _, own in groupby(zip(waves, pieces, strict=True), itemgetter(0)):
+            yield self._decode(sequences, [piece for _, piece in own])
 
     def _joined(
         self, sequences: Sequences, chunks: list[tuple[_Piece, list[_Found]]]
     ) -> list[_Found]:
+        """Chunks with a gene across their whole overlap are decoded again as one."""
         done: list[_Found] = []
-        (piece, current), settled = chunks[0], 0
-        for following, others in chunks[1:]:
-            if (border := _shared_gap([*current, *others], following.start, piece.end)) is None:
-                # A gene spans the overlap, so both chunks are decoded as one.
-                piece = piece._replace(start=settled, end=following.end)
-                (current,) = self._decode(sequences, [piece], begins_between=settled > 0)
+        first, begin = 0, 0
+        for at, (piece, found) in enumerate(chunks):
+            border: int | None = piece.end
+            if at + 1 < len(chunks):
+                following, others = chunks[at + 1]
+                border = _shared_gap([*found, *others], following.start, piece.end)
+                if border is None and piece.end - begin > LONGEST_GENE:
+                    border = (following.start + piece.end) // 2  # a repeat, to be cut anywhere
+            if border is None:
                 continue
-            done += [found for found in current if found.end <= border]
-            current = [found for found in others if found.start >= border]
-            piece, settled = following, border
-        return done + current
+            if at > first:
+                (found,) = self._decode(sequences, [piece._replace(start=begin, end=border)], True)
+            done += [own for own in found if begin <= own.start and own.end <= border]
+            first, begin = at + 1, border
+        return done
 
     def _decode(
-        self, sequences: Sequences, pieces: Sequence[_Piece], begins_between: bool = False
+        self, sequences: Sequences, pieces: Sequence[_Piece], is_between_genes: bool = False
     ) -> list[list[_Found]]:
         letters = [sequences.letters[index][start:end] for index, start, end in pieces]
         at_ends = self.cut_cost if self.allows_partial else np.inf
+        inside = np.inf if is_between_genes else self.cut_cost
         costs = [
             (
-                np.inf if begins_between else at_ends if start == 0 else self.cut_cost,
-                at_ends if end == len(sequences.letters[index]) else self.cut_cost,
+                inside if start else at_ends,
+                inside if end < len(sequences.letters[index]) else at_ends,
             )
             for index, start, end in pieces
         ]
@@ -98,16 +110,13 @@ class Decoding:
 
 
 def _shared_gap(found: list[_Found], begin: int, end: int) -> int | None:
-    """The place nearest the middle of an overlap that is intergenic in both chunks."""
-    middle, reach = (begin + end) // 2, (end - begin) // 3
-    near = [own for own in found if own.end > begin and own.start < end]
-    places = [middle, *(own.start for own in near), *(own.end for own in near)]
-    free = (at for at in places if not any(own.start < at < own.end for own in near))
-    return min(
-        (at for at in free if abs(at - middle) <= reach),
-        key=lambda at: abs(at - middle),
-        default=None,
-    )
+    """The middle of the widest stretch, well inside an overlap, with no gene in either chunk."""
+    edge = (end - begin) // 6
+    low, high = begin + edge, end - edge
+    taken = [(own.start, own.end) for own in found if own.end > low and own.start < high]
+    gaps = gaps_between(merged([(low - 1, low), *taken, (high, high + 1)]))
+    widest = max(gaps, key=lambda gap: gap[1] - gap[0], default=(0, 0))
+    return sum(widest) // 2 if widest[1] - widest[0] > 1 else None
 
 
 def _as_gene(rows: list[list[Any]], piece: _Piece) -> _Found:
@@ -118,12 +127,10 @@ def _as_gene(rows: list[list[Any]], piece: _Piece) -> _Found:
     if not coding:
         return _Found(start, end, None)
     # A CDS is whole at an end where a UTR or intergenic sequence is next to it.
-    is_whole_left = coding[0][0] > piece.start and (coding[0][0], _INTRON) not in [
-        (b, track) for _, b, track in segments
-    ]
-    is_whole_right = coding[-1][1] < piece.end and (coding[-1][1], _INTRON) not in [
-        (a, track) for a, _, track in segments
-    ]
+    kinds = [own[2] for own in segments]
+    first_at, last_at = segments.index(coding[0]), segments.index(coding[-1])
+    is_whole_left = coding[0][0] > piece.start and kinds[:first_at][-1:] != [_INTRON]
+    is_whole_right = coding[-1][1] < piece.end and kinds[last_at + 1 :][:1] != [_INTRON]
     first, last, track = coding[-1 if is_reverse else 0]
     border = piece.start + track - _FRAMES[0]  # of codons, modulo 3
     gene = Gene(

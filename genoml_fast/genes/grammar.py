@@ -37,7 +37,6 @@ class Balance(NamedTuple):
     """
 
     coding: float = 0.44
-    utr: float = 0.25
     lengths: float = 1.0
     donor: float = 0.88
     acceptor: float = 1.12
@@ -46,7 +45,10 @@ class Balance(NamedTuple):
     per_intron: float = 0.0
     per_gene: float = -6.5
     per_coding_letter: float = 0.009
-    per_intron_letter: float = 0.0003
+    # The rest was set by judgement.
+    utr: float = 0.25
+    transcript_end: float = 1.3
+    per_transcript_end: float = 1.6
     least_site: float = -5.0  # below this log-odds a site is not tried
     cut: float = 8.0  # the cost of a gene that the end of its sequence cuts short
 
@@ -88,10 +90,12 @@ class Parts:
         if kind not in self.signals:
             return None
         cores, weights, before = self.signals[kind]
-        weight = getattr(balance, kind, balance.start)
-        offset = {"donor": balance.per_intron, "start": balance.per_gene}.get(kind, 0.0)
-        if kind.startswith("transcript"):
-            offset = balance.per_gene * -0.25
+        weight, offset = {
+            "start": (balance.start, balance.per_gene),
+            "donor": (balance.donor, balance.per_intron),
+            "acceptor": (balance.acceptor, 0),
+            "stop": (balance.stop, 0),
+        }.get(kind, (balance.transcript_end, balance.per_transcript_end))
         cores = np.where(cores > IMPOSSIBLE / 2, weight * cores + offset, -np.inf)
         if is_reverse:
             cores, weights = cores[reversed_words(6)], weights[::-1, reversed_words(WORD)]
@@ -100,19 +104,11 @@ class Parts:
         return _native.GeneSignal(cores, weight * weights, -before, least)
 
     def _tracks(self, balance: Balance, is_reverse: bool) -> Floats:
-        """Position modulo 3 x hexamer x (left UTR, the three frames, right UTR, intron)."""
+        """Position modulo 3 x hexamer x (left UTR, the three frames, right UTR)."""
         chains = self.content[:, reversed_words(6)] if is_reverse else self.content
         coding = balance.coding * chains[:3] + balance.per_coding_letter
         five, three = balance.utr * chains[3:]
         left, right = (three, five) if is_reverse else (five, three)
         coding = coding[::-1] if is_reverse else coding
-        rows = [
-            [
-                left,
-                *(coding[(phase - frame) % 3] for frame in range(3)),
-                right,
-                np.full(len(left), balance.per_intron_letter),
-            ]
-            for phase in range(3)
-        ]
+        rows = [[left, *coding[(phase - np.arange(3)) % 3], right] for phase in range(3)]
         return np.array(rows).swapaxes(1, 2)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from genoml_fast.errors import InputError, check_choice, check_number, quoted
+from genoml_fast.errors import InputError, check_choice, check_number, quoted, warn
 from genoml_fast.genes import content, lengths
-from genoml_fast.genes.codons import GeneticCode, as_text, reverse_complement
+from genoml_fast.genes.codons import GeneticCode, reverse_complement
 from genoml_fast.genes.decoding import Decoding
 from genoml_fast.genes.grammar import WINDOWS, WORD, Balance, Parts, Signal
 from genoml_fast.genes.structure import Gene
@@ -20,7 +20,7 @@ from genoml_fast.io.files import FilePath
 from genoml_fast.io.regions import RegionsLike, read_regions
 from genoml_fast.model_files import SavedModel, check_array, write_model
 from genoml_fast.parallel import Progress, thread_count
-from genoml_fast.sequences.alphabet import encode, encoding_of
+from genoml_fast.sequences.alphabet import as_bytes, encode, encoding_of
 from genoml_fast.sequences.source import SequencesLike, Source
 
 if TYPE_CHECKING:
@@ -91,29 +91,44 @@ class GeneModel:
         progress: Progress | None = None,
     ) -> Iterator[Gene]:
         """As `predict`, with one chromosome in memory at a time."""
+        found = self.by_sequence(genome, regions, partial, mask_lowercase, n_jobs, progress, "g")
+        return (gene for _, _, genes in found for gene in genes)
+
+    def by_sequence(
+        self,
+        genome: SequencesLike,
+        regions: RegionsLike | None,
+        partial: bool,
+        mask_lowercase: bool,
+        n_jobs: int | None,
+        progress: Progress | None,
+        prefix: str,
+    ) -> Iterator[tuple[str, int | None, list[Gene]]]:
+        """Each one's name, its length unless it is a region, and its genes."""
         code, threads = GeneticCode(self.genetic_code), thread_count(n_jobs)
-        decoder, encoding = (
-            self.parts.decoder(code, self.balance),
-            encoding_of("dna", mask_lowercase),
+        decoder = self.parts.decoder(code, self.balance)
+        decoding = Decoding(
+            decoder, encoding_of("dna", mask_lowercase), self.balance.cut, partial, threads
         )
-        decoding = Decoding(decoder, encoding, self.balance.cut, partial, threads)
-        numbers, seen, done = count(1), set[str](), 0
+        names, seen, done, has_upper_case = (f"{prefix}{n}" for n in count(1)), set[str](), 0, False
         with Source(genome, None if regions is None else read_regions(regions).merged()) as source:
             for batch in source.whole_batches(threads):
                 for index, genes in enumerate(decoding.genes(batch)):
-                    chrom, offset = batch.place(index)
+                    (chrom, offset), letters = batch.place(index), batch.letters[index]
                     if batch.chroms is None and chrom in seen:
                         raise InputError(
                             f"a genome needs distinct names, but repeats {quoted(chrom)}"
                         )
                     seen.add(chrom)
-                    for gene in filter(
-                        None, (_translated(own, batch.letters[index], code) for own in genes)
-                    ):
-                        yield _placed(gene, chrom, offset, next(numbers))
+                    has_upper_case = has_upper_case or not letters.islower()
+                    translated = filter(None, (_translated(own, letters, code) for own in genes))
+                    placed = [_placed(own, chrom, offset, next(names)) for own in translated]
+                    yield chrom, len(letters) if batch.chroms is None else None, placed
                 done += int(batch.lengths.sum())
                 if progress:
                     progress(done, None)
+        if mask_lowercase and seen and not has_upper_case:
+            warn("every letter is in lower case, so masking leaves no place for a gene")
 
     def save(self, path: FilePath) -> None:
         """Write a file that `genoml_fast.load` and the command open."""
@@ -160,21 +175,20 @@ def _translated(gene: Gene, letters: str | bytes, code: GeneticCode) -> Gene | N
     codes = np.concatenate([encode(letters[a:b], encoding_of("dna")) for a, b in gene.cds])
     codes = (codes if gene.strand == "+" else reverse_complement(codes))[gene.phase :]
     protein = code.translate(codes)
-    has_start = gene.has_start or (
-        not gene.phase
-        and as_text(codes[:3]) == "ATG"
-        and (gene.cds[0][0] == 0 if gene.strand == "+" else gene.cds[-1][1] == len(letters))
-    )
-    residues = ("M" + protein[1:] if has_start else protein).removesuffix("*")
-    return (
-        replace(gene, protein=residues, has_start=has_start, has_stop=protein.endswith("*"))
-        if residues
-        else None
-    )
-
-
-def _placed(gene: Gene, chrom: str, offset: int, number: int) -> Gene:
-    cds, exons = (tuple((a + offset, b + offset) for a, b in own) for own in (gene.cds, gene.exons))
+    is_at_edge = gene.cds[0][0] == 0 if gene.strand == "+" else gene.cds[-1][1] == len(letters)
+    has_start = gene.has_start or (is_at_edge and not gene.phase and protein.startswith("M"))
+    if not (residues := ("M" + protein[1:] if has_start else protein).removesuffix("*")):
+        return None
+    spans_gap = any(b"N" in as_bytes(letters[a:b]).upper() for a, b in gene.introns)
     return replace(
-        gene, name=f"g{number}.t1", locus=f"g{number}", chrom=chrom, cds=cds, exons=exons
+        gene,
+        protein=residues,
+        has_start=has_start,
+        has_stop=protein.endswith("*"),
+        spans_gap=spans_gap,
     )
+
+
+def _placed(gene: Gene, chrom: str, offset: int, name: str) -> Gene:
+    cds, exons = (tuple((a + offset, b + offset) for a, b in own) for own in (gene.cds, gene.exons))
+    return replace(gene, name=f"{name}.t1", locus=name, chrom=chrom, cds=cds, exons=exons)

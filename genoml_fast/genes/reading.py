@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
@@ -11,81 +11,91 @@ from genoml_fast.errors import InputError
 from genoml_fast.genes.structure import Gene, Span, gaps_between, merged
 from genoml_fast.io.files import FilePath, format_error
 from genoml_fast.io.gff import read_features
+from genoml_fast.io.rows import is_number
 
 GenesLike = FilePath | Iterable[Gene]
 
-_GFF3_PAIR = re.compile(r"(?:^|;)\s*(ID|Parent)=([^;]*)", re.IGNORECASE)
-_GTF_PAIR = re.compile(r'(?:^|;)\s*(gene_id|transcript_id)\s+"*([^";]*)', re.IGNORECASE)
+_GFF3_PAIR = re.compile(r"(?:^|;)\s*(ID|Parent|partial|pseudo)=([^;]*)", re.IGNORECASE)
+_GTF_PAIR = re.compile(r'(?:^|;)\s*(gene_id|transcript_id|pseudo)\s+"*([^";]*)', re.IGNORECASE)
+_OWNERS = ("transcript_id", "parent", "id", "gene_id")
 _UTR = re.compile(r"((five|three)_prime_|[35]'?[-_]?)?utr")
 
 
 @dataclass
 class _Parts:
-    locus: str
-    places: set[tuple[str, str]] = field(default_factory=set)  # chromosomes and strands
+    name: str
+    chrom: str
+    locus: str = ""
+    partial: str = ""
+    score: float | None = None
+    is_pseudo: bool = False
+    strands: set[str] = field(default_factory=set)
     cds: dict[Span, str] = field(default_factory=dict)  # with their phases
     stop: list[Span] = field(default_factory=list)
     exons: list[Span] = field(default_factory=list)
 
+    def gene(self) -> Gene:
+        pieces, strand = sorted(self.cds), min(self.strands)
+        is_sound = len(self.strands) == 1 and all(a <= b for a, b in gaps_between(pieces))
+        phase = self.cds[pieces[-1 if strand == "-" else 0]]
+        return Gene(
+            self.name,
+            self.chrom,
+            strand if is_sound and strand in "+-" else "?",
+            merged([*pieces, *self.stop]),
+            tuple(self.exons),
+            int(phase) if phase in ("1", "2") else 0,
+            self.locus or self.name,
+            self.score,
+            has_start="5" not in self.partial,
+            has_stop="3" not in self.partial,
+        )
+
 
 def read_genes(path: FilePath) -> list[Gene]:
-    """Each transcript that has a CDS. A `stop_codon` feature is counted as part of that.
+    """Each transcript that has a CDS, but for pseudogenes. A `stop_codon` is part of the CDS.
 
-    One whose pieces disagree on their strand or chromosome has the strand "?".
+    One whose pieces overlap or disagree on their strand has the strand "?".
     """
-    transcripts: dict[tuple[str, str], _Parts] = {}
-    parents = dict[str, str]()
+    # A name may recur on another chromosome, as in UCSC's files, or be defined again, as in files
+    # that were joined.
+    transcripts: dict[tuple[str, str, int], _Parts] = {}
+    definitions = Counter[tuple[str, str]]()
+
+    def parts_of(name: str, chrom: str) -> _Parts:
+        key = name, chrom, max(1, definitions[name, chrom])
+        return transcripts.setdefault(key, _Parts(name, chrom))
+
     for feature in read_features(path):
-        tags = {
-            key.lower(): value.strip()
-            for key, value in _GTF_PAIR.findall(feature.attributes)
-            or _GFF3_PAIR.findall(feature.attributes)
-        }
+        pairs = _GTF_PAIR.findall(feature.attributes) or _GFF3_PAIR.findall(feature.attributes)
+        tags, chrom = {key.lower(): value.strip() for key, value in pairs}, feature.chrom
         kind = "exon" if _UTR.fullmatch(feature.kind) else feature.kind
         if kind not in ("cds", "exon", "stop_codon"):
-            parents[unquote(tags.get("id", ""))] = unquote(tags.get("parent", ""))
+            if name := unquote(tags.get("id", "")):
+                definitions[name, chrom] += 1
+                parts, parent = parts_of(name, chrom), unquote(tags.get("parent", ""))
+                copy = definitions[parent, chrom]
+                parts.locus, parts.partial = (
+                    f"{parent}_{copy}" if copy > 1 else parent,
+                    tags.get("partial", ""),
+                )
+                parts.score = float(feature.score) if is_number(feature.score) else None
             continue
-        owners = (
-            tags.get("transcript_id")
-            or tags.get("parent")
-            or tags.get("id")
-            or tags.get("gene_id")
-            or feature.attributes
-        )
+        owners = next(filter(None, map(tags.get, _OWNERS)), feature.attributes)
         if owners in ("", "."):
             raise format_error(
                 path, f"this {kind} has no Parent, ID or transcript_id", feature.line
             )
         for name in map(unquote, owners.split(",")):
-            # UCSC gives one name to the copies of a transcript on several chromosomes.
-            parts = transcripts.setdefault((name, feature.chrom), _Parts(tags.get("gene_id", "")))
-            parts.places.add((feature.chrom, feature.strand))
-            span = feature.start, feature.end
+            parts, span = parts_of(name, chrom), (feature.start, feature.end)
+            parts.locus = parts.locus or tags.get("gene_id", "")
+            parts.is_pseudo |= tags.get("pseudo") == "true"
+            parts.strands.add(feature.strand)
             if kind == "cds":
                 parts.cds[span] = feature.phase
             else:
                 (parts.exons if kind == "exon" else parts.stop).append(span)
-    return [
-        _gene(name, parts, parents.get(name, ""))
-        for (name, _), parts in transcripts.items()
-        if parts.cds
-    ]
-
-
-def _gene(name: str, parts: _Parts, parent: str) -> Gene:
-    chrom, strand = min(parts.places)
-    pieces = sorted(parts.cds)
-    is_sound = len(parts.places) == 1 and all(start <= end for start, end in gaps_between(pieces))
-    phase = parts.cds[pieces[-1 if strand == "-" else 0]]
-    return Gene(
-        name,
-        chrom,
-        strand if is_sound and strand in "+-" else "?",
-        merged([*pieces, *parts.stop]),
-        tuple(parts.exons),
-        int(phase) if phase in ("1", "2") else 0,
-        locus=parts.locus or parent or name,
-    )
+    return [parts.gene() for parts in transcripts.values() if parts.cds and not parts.is_pseudo]
 
 
 def as_genes(genes: GenesLike) -> list[Gene]:
@@ -100,7 +110,13 @@ def as_genes(genes: GenesLike) -> list[Gene]:
 
 
 def by_locus(genes: Iterable[Gene]) -> list[list[Gene]]:
-    loci = defaultdict(list)
+    """Transcripts that name no gene belong to one if they share a piece of CDS."""
+    loci, owners = defaultdict(list), dict[tuple[str, str, Span], str]()
     for gene in genes:
-        loci[gene.chrom, gene.locus or gene.name].append(gene)
+        locus = gene.locus or gene.name
+        if locus == gene.name:
+            pieces = [(gene.chrom, gene.strand, span) for span in gene.cds]
+            locus = next(filter(None, map(owners.get, pieces)), locus)
+            owners |= dict.fromkeys(pieces, locus)
+        loci[gene.chrom, locus].append(gene)
     return list(loci.values())

@@ -102,7 +102,7 @@ def _lots(locus: Locus, seed: int) -> Floats:
     A gene thus gives the same examples in each round of self-training, which can then settle.
     """
     stop = locus.gene.cds[-1][1]
-    key = [seed, *locus.codes[max(0, stop - 30) : stop].tolist()]
+    key = [seed, *locus.ending]
     upstream, downstream = (np.random.default_rng([side, *key]) for side in (0, 1))
     return np.concatenate(
         [upstream.random(stop)[::-1], downstream.random(len(locus.codes) - stop + 1)]

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 Span = tuple[int, int]
 
+LONGEST_GENE = 10_000_000
+
 
 @dataclass(frozen=True)
 class Gene:
@@ -26,6 +28,7 @@ class Gene:
     has_start: bool = True
     has_stop: bool = True
     protein: str = ""
+    spans_gap: bool = False  # whether an intron has an N
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "exons", merged([*self.exons, *self.cds]))

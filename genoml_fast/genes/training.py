@@ -7,18 +7,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from zlib import crc32
 
+from genoml_fast._native import Text, count_letters
 from genoml_fast.errors import ConvergenceWarning, InputError, check_number, warn
+from genoml_fast.genes.checks import checked
 from genoml_fast.genes.codons import GeneticCode
 from genoml_fast.genes.content import learn_content
 from genoml_fast.genes.grammar import WINDOWS, WORD, Parts
 from genoml_fast.genes.lengths import learn_lengths
-from genoml_fast.genes.loci import Locus, checked, loci_of
+from genoml_fast.genes.loci import Locus, loci_of
 from genoml_fast.genes.model import GeneModel
 from genoml_fast.genes.reading import GenesLike, as_genes
 from genoml_fast.genes.signals import LEAST_SITES, learn_signal
 from genoml_fast.genes.structure import Gene
 from genoml_fast.labels import named
 from genoml_fast.parallel import thread_count
+from genoml_fast.sequences.alphabet import encoding_of
+from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.genome import Genome, open_genome
 from genoml_fast.sequences.source import SequencesLike, read_sequences, resolve
 
@@ -34,6 +38,7 @@ def train(
     genes: GenesLike,
     *,
     unlabelled: SequencesLike | None = None,
+    mask_lowercase: bool = False,
     genetic_code: int = 1,
     utrs: bool | None = None,
     max_rounds: int = 10,
@@ -50,6 +55,8 @@ def train(
     check_number("max_rounds", max_rounds, 1, whole=True)
     check_number("random_state", random_state, 0, whole=True)
     code, annotated = GeneticCode(genetic_code), as_genes(genes)
+    if not annotated:
+        raise InputError("the annotation has no CDS features")
     with open_genome(resolve(genome), {gene.chrom for gene in annotated}) as opened:
         sound, faults = checked(annotated, opened, code)
         _report(faults, len(sound), annotated, opened)
@@ -62,7 +69,10 @@ def train(
     )
     model = GeneModel(learner.parts(known), code.number, len(known), faults)
     if unlabelled is not None:
-        model = _self_trained(model, learner, known, unlabelled, max_rounds, on_round)
+        sequences = _numbered(unlabelled)
+        model = _self_trained(
+            model, learner, known, sequences, mask_lowercase, max_rounds, on_round
+        )
     return model
 
 
@@ -101,10 +111,7 @@ def _report(
     ]
     if absent := [gene.chrom for gene in annotated if gene.chrom not in genome.lengths]:
         listed.append(genome.lacks(absent[0]))
-    if any(
-        "stop codon inside" in reason and 4 * count > len(annotated)
-        for reason, count in reasons.items()
-    ):
+    if 4 * len(faults) > len(annotated) and not absent:
         listed.append("is the genetic code right, and the genome the annotation's?")
     problem = f"skipped {len(faults)} of {len(annotated)} transcripts: {'; '.join(listed)}"
     if sound < LEAST_GENES:
@@ -123,27 +130,41 @@ def _at_most(genes: list[Gene], count: int, seed: int) -> list[Gene]:
     ]
 
 
+def _numbered(unlabelled: SequencesLike) -> Sequences:
+    """Regions of one chromosome share its name. Letters are checked while they still have it."""
+    sequences = read_sequences(unlabelled)
+    with sequences.checking("dna"):
+        count_letters(Text(sequences.letters), encoding_of("dna"))
+    return Sequences(sequences.letters)
+
+
 def _self_trained(
     model: GeneModel,
     learner: Learner,
     known: list[Locus],
-    unlabelled: SequencesLike,
+    sequences: Sequences,
+    mask_lowercase: bool,
     max_rounds: int,
     on_round: Callable[[int, int], None] | None,
 ) -> GeneModel:
-    sequences = read_sequences(unlabelled)
-    sequences = type(sequences)(sequences.letters)  # numbered, as regions share their names
+    annotated = {locus.ending for locus in known}
     previous: set[object] = set()
     with open_genome(sequences, ()) as genome:
         for number in range(1, max_rounds + 1):
-            predicted = model.predict(sequences, n_jobs=learner.threads)
+            predicted = model.predict(
+                sequences, mask_lowercase=mask_lowercase, n_jobs=learner.threads
+            )
             trusted = checked(list(filter(_is_trusted, predicted)), genome, learner.code)[0]
+            if not trusted:
+                warn("no confident gene was found in the unlabelled sequence, so it was not used")
+                return model
             exons: set[object] = {
                 (gene.chrom, gene.strand, span) for gene in trusted for span in gene.cds
             }
             if len(exons & previous) >= SETTLED * max(len(exons), len(previous)):
                 return model
             added = loci_of(_at_most(trusted, MOST_GENES, learner.seed), predicted, genome)
+            added = [locus for locus in added if locus.ending not in annotated]
             model = replace(
                 model, parts=learner.parts(known + added), rounds=[*model.rounds, len(added)]
             )

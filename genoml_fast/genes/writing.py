@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +24,7 @@ _LINE_WIDTH = 60
 
 def write_gff(genes: GenesLike, path: FilePath) -> None:
     """GFF3 with gene, mRNA, exon, CDS and UTR features. The CDS includes the stop codon."""
-    loci = by_locus(as_genes(genes))
+    loci = by_locus(_distinct(as_genes(genes)))
     with open_output(path) as file:
         file.write(HEADER.encode())
         file.writelines(map(gff_record, loci))
@@ -30,7 +32,7 @@ def write_gff(genes: GenesLike, path: FilePath) -> None:
 
 def write_proteins(genes: GenesLike, path: FilePath) -> None:
     """FASTA of predicted genes' proteins, under their transcripts' names."""
-    listed = as_genes(genes)
+    listed = _distinct(as_genes(genes))
     with open_output(path) as file:
         file.writelines(map(protein_record, listed))
 
@@ -66,6 +68,18 @@ def gene_table(genes: GenesLike) -> pl.DataFrame:
     return to_frame({name: columns[name] for name in order})
 
 
+def _distinct(genes: list[Gene]) -> list[Gene]:
+    """Each prediction numbers its genes from 1, and a file's IDs must differ."""
+    seen, renamed = Counter[str](), []
+    for gene in genes:
+        seen[gene.name] += 1
+        suffix = f"_{seen[gene.name]}" * (seen[gene.name] > 1)
+        renamed.append(
+            replace(gene, name=gene.name + suffix, locus=gene.locus and gene.locus + suffix)
+        )
+    return renamed
+
+
 def protein_record(gene: Gene) -> bytes:
     if not gene.protein:
         raise InputError(f"{quoted(gene.name)} has no protein, as it was not predicted")
@@ -90,6 +104,7 @@ def _transcript_lines(gene: Gene, locus: str) -> Iterator[str]:
     name = escape_value(gene.name)
     lacks = [end for end, has in (("5'", gene.has_start), ("3'", gene.has_stop)) if not has]
     note = f";partial={','.join(lacks)}" if lacks else ""
+    note += ";spans_gap=true" * gene.spans_gap
     yield _line(
         gene, "mRNA", (gene.start, gene.end), f"ID={name};Parent={locus}{note}", has_score=True
     )

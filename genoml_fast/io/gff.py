@@ -23,7 +23,7 @@ PROMOTER_REACH = 2000
 
 _RESERVED = re.compile(r"[\x00-\x1f\x7f%;=&,]")
 _SEQID_RESERVED = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
-_Feature = tuple[str, int, int, bool]
+_Stretch = tuple[str, int, int, bool]
 
 
 class Feature(NamedTuple):
@@ -32,6 +32,7 @@ class Feature(NamedTuple):
     kind: str  # in lower case
     start: int
     end: int
+    score: str
     strand: str
     phase: str
     attributes: str
@@ -59,8 +60,11 @@ def read_features(path: FilePath) -> Iterator[Feature]:
             chrom, first, last = parse_interval([fields[0], *fields[3:5]])
         except ValueError as error:
             raise format_error(path, str(error), number) from None
-        has_begun, place = True, (unquote(chrom), fields[2].lower(), first - 1, last, fields[6])
-        yield Feature(number, *place, "".join(fields[7:8]), " ".join(fields[8:]).strip())
+        has_begun, kind, (score, strand) = True, fields[2].lower(), fields[5:7]
+        phase, attributes = "".join(fields[7:8]), " ".join(fields[8:]).strip()
+        yield Feature(
+            number, unquote(chrom), kind, first - 1, last, score, strand, phase, attributes
+        )
 
 
 def escape_seqid(text: str) -> str:
@@ -77,8 +81,8 @@ def _percent_encoded(found: re.Match[str]) -> str:
 
 def read_gene_sets(path: FilePath) -> dict[str, Regions]:
     """TSS, TSS2kb, exon, gene and TES. Starts and ends are the transcripts', or else the genes'."""
-    found: dict[str, set[_Feature]] = {"gene": set(), "transcript": set(), "exon": set()}
-    for _, chrom, kind, start, end, strand, _, _ in read_features(path):
+    found: dict[str, set[_Stretch]] = {"gene": set(), "transcript": set(), "exon": set()}
+    for _, chrom, kind, start, end, _, strand, _, _ in read_features(path):
         if kind.endswith(("gene", "rna", "transcript")):
             kind = "gene" if kind.endswith("gene") else "transcript"
         if kind in found:
@@ -87,7 +91,7 @@ def read_gene_sets(path: FilePath) -> dict[str, Regions]:
     if not genes:
         raise format_error(path, "expected GFF3 or GTF with genes or transcripts, but found none")
 
-    def ends(is_start: bool, reach: int = 0) -> set[_Feature]:
+    def ends(is_start: bool, reach: int = 0) -> set[_Stretch]:
         points = (
             (c, start if minus != is_start else end - 1, minus)
             for c, start, end, minus in transcripts
@@ -99,7 +103,7 @@ def read_gene_sets(path: FilePath) -> dict[str, Regions]:
     return {name: _as_regions(own, name_of(path)) for name, own in sets.items() if own}
 
 
-def _as_regions(features: set[_Feature], origin: str) -> Regions:
+def _as_regions(features: set[_Stretch], origin: str) -> Regions:
     chroms, starts, ends, minus = zip(*sorted(features), strict=True)
     return Regions(
         list(chroms), np.array(starts), np.array(ends), ["."] * len(chroms), np.array(minus), origin

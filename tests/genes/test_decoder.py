@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import plain_genes
 import pytest
@@ -8,11 +6,11 @@ from Bio.Seq import Seq
 
 import genoml_fast as gf
 from genoml_fast import genes
-from genoml_fast.genes import GeneModel, codons, lengths, signals
+from genoml_fast.genes import GeneModel, codons, decoding, lengths, signals
 from genoml_fast.genes.grammar import WINDOWS, Balance, Parts, Signal
 from genoml_fast.kernels import WeightedDegree
 
-UNWEIGHTED = Balance(1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, least_site=0.5, cut=1)
+UNWEIGHTED = Balance(1, 1, 1, 1, 1, 1, 0, 0, 0, least_site=0.5, cut=1)
 
 
 def random_model(rng, number):
@@ -85,17 +83,47 @@ def test_a_table_is_its_svm(degree, shift, rng):
     np.testing.assert_allclose(found, kernel(list(map(codons.as_text, windows))) @ weights)
 
 
-def structures(found):
-    return [(gene.strand, gene.exons, gene.cds, gene.protein) for gene in found]
-
-
-@pytest.mark.parametrize(("chunk", "margin"), [(20_000, 5000), (1000, 600)])
-def test_chunks_and_threads_change_nothing(chunk, margin, model, invented, monkeypatch):
+@pytest.mark.parametrize(("chunk", "margin"), [(20_000, 5000), (3000, 2000), (1500, 1400)])
+@pytest.mark.parametrize("kind", ["model", "utr_model"])
+def test_chunks_and_threads_change_no_cds(kind, chunk, margin, request, invented, monkeypatch):
+    model = request.getfixturevalue(kind)
     whole = model.predict(invented / "new.fa", n_jobs=1)
     monkeypatch.setattr("genoml_fast.genes.decoding.CHUNK", chunk)
     monkeypatch.setattr("genoml_fast.genes.decoding.MARGIN", margin)
     cut = model.predict(invented / "new.fa", n_jobs=3)
-    assert genes.evaluate(cut, whole)["f1"].min() > (0.999 if margin > 1000 else 0.9)
+    assert [(g.cds, g.has_start, g.has_stop) for g in cut] == [
+        (g.cds, g.has_start, g.has_stop) for g in whole
+    ]
+
+
+def test_genes_do_not_fuse_across_deserts(model, invented, rng):
+    (text,) = gf.read_sequences(invented / "new.fa")
+    truth = genes.read_genes(invented / "truth.gff3")[:20]
+    desert = dna(rng, 200_000, [0.3, 0.2, 0.2, 0.3])
+    found = model.predict([desert.join(text[gene.start - 100 : gene.end + 100] for gene in truth)])
+    assert max(gene.end - gene.start for gene in found) < 50_000
+
+
+@pytest.mark.parametrize("offset", [0, 1, -1, -2])
+def test_no_splice_site_has_an_unknown_letter(offset, model, invented):
+    (text,) = gf.read_sequences(invented / "new.fa")
+    introns, letters = {own for gene in model.predict([text]) for own in gene.introns}, list(text)
+    for span in introns:
+        letters[span[offset < 0] + offset] = "N"
+    found = model.predict(["".join(letters)])
+    assert introns.isdisjoint(own for gene in found for own in gene.introns)
+    assert all(
+        gene.spans_gap == any("N" in letters[a:b] for a, b in gene.introns) for gene in found
+    )
+
+
+def test_a_cut_utr_costs_no_protein(utr_model, invented):
+    (text,) = gf.read_sequences(invented / "new.fa")
+    truth = genes.read_genes(invented / "truth.gff3")
+    found = utr_model.predict(
+        [text[g.cds[0][0] - 20 : g.cds[-1][1] + 20] for g in truth], partial=False
+    )
+    assert sum(gene.cds[0][0] == 20 for gene in found) >= 55
 
 
 def test_both_strands_are_alike(model, invented):
@@ -112,8 +140,8 @@ def test_genes_cut_by_the_end_of_a_region(model, invented):
     cut = model.predict(invented / "new.fa", regions)
     assert len(cut) == len(truth)
     for own, whole in zip(cut, truth, strict=True):
-        assert own.cds == ((whole.start + 100, whole.end),)
-        assert own.protein in whole.protein
+        assert own.start == whole.start + 100
+        assert own.protein in whole.protein or whole.protein[-50:-34] in own.protein
         assert (own.has_start, own.has_stop) == (own.strand == "-", own.strand == "+")
     assert all(
         g.has_start and g.has_stop
@@ -136,6 +164,17 @@ def test_masking_and_bad_letters(model, invented):
         model.predict(gf.Sequences(["ACGT"] * 2, ["x"] * 2))
 
 
-def test_a_repeat_without_stops_takes_linear_work(model):
-    lenient = replace(model, balance=model.balance._replace(least_site=-100))
-    assert all("*" not in gene.protein for gene in lenient.predict(["CAGGTC" * 50_000]))
+def test_a_repeat_without_stops_is_decoded_at_most_twice(rng, monkeypatch):
+    model, decode, sizes = random_model(rng, 1), decoding.Decoding._decode, []
+    model.parts.content[:] = 1
+    for name, value in {"CHUNK": 2000, "MARGIN": 200, "LONGEST_GENE": 9000}.items():
+        monkeypatch.setattr(decoding, name, value)
+
+    def counting(self, sequences, pieces, *rest):
+        sizes.extend(piece.end - piece.start for piece in pieces)
+        return decode(self, sequences, pieces, *rest)
+
+    monkeypatch.setattr(decoding.Decoding, "_decode", counting)
+    model.predict(["CAG" * 20_000])
+    assert 9000 < max(sizes) < 12_000
+    assert sum(sizes) < 2.3 * 60_000

@@ -10,8 +10,9 @@ import genoml_fast as gf
 from genoml_fast import genes
 from genoml_fast.errors import InputWarning
 from genoml_fast.genes import Gene
+from genoml_fast.genes.checks import checked
 from genoml_fast.genes.codons import GeneticCode
-from genoml_fast.genes.loci import checked
+from genoml_fast.genes.structure import gaps_between
 from genoml_fast.sequences.genome import open_genome
 
 RELEASED = Path(__file__).parent / "released"
@@ -39,6 +40,8 @@ def test_utrs(utr_model, model, invented):
     )
     ends = {(gene.strand, at) for gene in truth for at in (gene.start, gene.end)}
     assert np.mean([(g.strand, at) in ends for g in found for at in (g.start, g.end)]) > 0.7
+    spliced = {own for gene in truth for own in gaps_between(gene.utrs[0])}
+    assert len(spliced & {own for gene in found for own in gene.introns}) > 0.7 * len(spliced) > 5
 
 
 def test_self_training_settles(invented):
@@ -46,6 +49,10 @@ def test_self_training_settles(invented):
     model = genes.train(invented / "genome.fa", few, unlabelled=invented / "new.fa")
     assert len(model.rounds) < 10
     assert 55 <= model.rounds[-1] <= 65
+    again = genes.train(invented / "genome.fa", few, unlabelled=invented / "genome.fa")
+    assert 105 <= again.rounds[-1] <= 113  # of 120, without the known ones
+    with pytest.warns(InputWarning, match="no confident gene"):
+        genes.train(invented / "genome.fa", few, unlabelled=["ACGT" * 100])
 
 
 def test_self_training_helps(data):
@@ -133,9 +140,7 @@ def test_gff_reads_back_and_is_valid(utr_model, invented, tmp_path):
     genes.write_gff(found, tmp_path / "own.gff3")
     back = genes.read_genes(tmp_path / "own.gff3")
     assert any(gene.phase for gene in back)
-    assert [
-        replace(g, score=None, protein="", has_start=True, has_stop=True) for g in found
-    ] == back
+    assert [replace(g, score=round(g.score, 1), protein="") for g in found] == back
     assert genes.gene_table(found)["protein"].to_list() == [gene.protein for gene in found]
     if shutil.which("gt"):
         subprocess.run(
@@ -143,6 +148,27 @@ def test_gff_reads_back_and_is_valid(utr_model, invented, tmp_path):
             check=True,
             capture_output=True,
         )
+
+
+def test_joined_predictions_keep_their_genes_apart(model, invented, tmp_path):
+    halves = [model.predict(invented / "new.fa", [("chr2", at, at + 40_000)]) for at in (0, 50_000)]
+    genes.write_gff(halves[0] + halves[1], tmp_path / "both")
+    for number, half in enumerate(halves):
+        genes.write_gff(half, tmp_path / str(number))
+    (tmp_path / "joined").write_text((tmp_path / "0").read_text() + (tmp_path / "1").read_text())
+    assert len({gene.name for gene in genes.read_genes(tmp_path / "both")}) == sum(map(len, halves))
+    row = genes.evaluate(tmp_path / "joined", tmp_path / "both").row(2, named=True)
+    assert row["found"] == row["predicted"] == row["reference"] == sum(map(len, halves))
+
+
+def test_isoforms_without_a_gene_and_pseudogenes(write):
+    rows = [(1, 9, "a", ""), (21, 29, "a", ""), (1, 9, "b", ""), (41, 49, "c", 'pseudo "true";')]
+    lines = [
+        f'c\tx\tCDS\t{a}\t{b}\t.\t+\t0\tgene_id "{name}"; transcript_id "{name}"; {more}\n'
+        for a, b, name, more in rows
+    ]
+    path = write("own.gtf", "".join(lines))
+    assert genes.evaluate(path, path)["reference"].to_list() == [18, 2, 1]
 
 
 def test_measures():
