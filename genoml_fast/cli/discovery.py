@@ -1,5 +1,6 @@
 """The subcommands that make motifs: from unaligned sequences, and from alignments."""
 
+import re
 from typing import Any
 
 import click
@@ -25,14 +26,26 @@ _alphabet_option = click.option("--alphabet", type=_ALPHABETS, help="[default: f
 _seed_option = click.option(
     "--seed", "random_state", type=click.IntRange(0), default=0, show_default=True
 )
+_REGIONS_NAME = re.compile(r"\.(bed|narrowpeak|broadpeak)(\.(b?gz|bz2|xz|zst))?$", re.IGNORECASE)
+
+
+def check_controls(controls: str | None) -> None:
+    if controls and _REGIONS_NAME.search(controls):
+        raise click.UsageError(f"--controls takes sequences; give {controls} as --control-regions")
+
+
+def _noun(count: int, singular: str) -> str:
+    return singular if count == 1 else f"{singular}s"
 
 
 @click.command()
 @click.argument("sequences")
-@click.option("--controls", metavar="FASTA", help="[default: dinucleotide shuffles]")
+@click.option("--controls", metavar="FASTA", help="[default: shuffles]")
 @click.option("--control-regions", metavar="BED", help="Controls as regions of the same genome.")
 @region_options
-@click.option("-o", "--output", default="-", metavar="FILE", help="MEME.  [default: stdout]")
+@click.option(
+    "-o", "--output", default="-", metavar="FILE", help="MEME or JASPAR.  [default: stdout]"
+)
 @click.option("--table", metavar="FILE", help="Also write the test of every motif tried.")
 @click.option("--logos", metavar="FILE", help="Also draw the motifs: PNG, SVG or PDF.")
 @click.option("-n", "--motifs", "n_motifs", default=5, show_default=True, help="How many to seek.")
@@ -63,6 +76,7 @@ def discover(
     **given: Any,
 ) -> str | None:
     """Find the motifs that are enriched in SEQUENCES, or in regions of them."""
+    check_controls(controls)
     outputs = [path for path in (output, table, logos) if path is not None]
     if len(set(outputs)) < len(outputs):
         raise click.UsageError("the motifs, the table and the logos each need a file of their own")
@@ -71,7 +85,9 @@ def discover(
     from genoml_fast.errors import warn
     from genoml_fast.io.table_writer import TABLE_FORMATS, write_table
     from genoml_fast.motifs import discovery
+    from genoml_fast.motifs.formats import motif_format
 
+    motif_format(output)
     _check_outputs(outputs, table, logos)
     with status_bar(output) as status:
         found = discovery.discover(
@@ -87,13 +103,16 @@ def discover(
     settings = {name: given[name] for name in shown}
     if table:
         write_table([found.columns()], table, TABLE_FORMATS[table_format(table, None)], settings, 1)
+    best = min(found.candidates, key=lambda motif: motif.evalue or 0)
+    about_best = f"the best is {best.consensus} with E = {best.evalue:.2g}"
     if not found:
-        warn(f"none of the {len(found.candidates)} motifs tried is significant")
+        warn(f"no motif is significant; of {len(found.candidates)} tried, {about_best}")
     elif logos:
         from genoml_fast.plot import save_logos
 
         save_logos(found, logos)
-    return closing_line(len(found), "motifs", output, settings)
+    line = closing_line(len(found), _noun(len(found), "motif"), output, settings)
+    return f"{line}; {about_best}" if line and found else line
 
 
 def _check_outputs(outputs: list[str], table: str | None, logos: str | None) -> None:
@@ -136,6 +155,7 @@ def profile(
     """Make a profile of each of ALIGNMENTS (Stockholm, aligned FASTA, A2M or A3M)."""
     prepare(output, [*alignments, prior])
     from genoml_fast import motifs
+    from genoml_fast.motifs.formats import motif_format
 
     mixture = None if prior is None else motifs.read_dirichlet(prior)
     profiles = [
@@ -145,7 +165,12 @@ def profile(
     ]
     motifs.write_motifs(profiles, output, format)
     settings = {"prior": prior or "generic", "weighting": given["weighting"]}
-    return closing_line(len(profiles), "profiles", output, settings)
+    line = closing_line(len(profiles), _noun(len(profiles), "profile"), output, settings)
+    if line and any(own.alphabet == "protein" for own in profiles):
+        # JASPAR's format has no place for the profile's own background.
+        background = "motif" if motif_format(output, format) == "meme" else "fimo"
+        line += f"; scan with --background {background}, or the uniform default gives false hits"
+    return line
 
 
 @click.command()
@@ -172,7 +197,9 @@ def fit_prior(
     check_writable(output)
     read = [own for path in alignments for own in read_alignments(path, alphabet=alphabet)]
     DirichletMixture.fit(read, components, **given).write(output, format)
-    return closing_line(components, "components", output, {"alignments": len(read)})
+    return closing_line(
+        components, _noun(components, "component"), output, {"alignments": len(read)}
+    )
 
 
 COMMANDS = (discover, profile, fit_prior)

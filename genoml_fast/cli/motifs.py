@@ -184,8 +184,10 @@ def enrich(
     **given: Any,
 ) -> str | None:
     """Rank MOTIFS by their enrichment in SEQUENCES over controls."""
+    discovery.check_controls(controls)
     motifs, options = _load(given, output, sequences, regions, controls, control_regions)
-    from genoml_fast.motifs.enriched import enrichment_columns, read_sets
+    from genoml_fast.motifs.comparison import read_sets
+    from genoml_fast.motifs.enriched import enrichment_columns
 
     format = table_format(output, format)
     with progress_bar(output):

@@ -1,14 +1,14 @@
+from .alignment_files import read_alignment as read_alignment
+from .alignment_files import read_alignments as read_alignments
 from .alignments import Alignment as Alignment
 from .background import estimate_background as estimate_background
 from .dirichlet import DirichletMixture as DirichletMixture
+from .dirichlet import read_dirichlet as read_dirichlet
 from .discovery import Discovery as Discovery
 from .discovery import discover as discover
 from .enriched import enrichment as enrichment
 from .formats import read_motifs as read_motifs
 from .formats import write_motifs as write_motifs
-from .formats.alignments import read_alignment as read_alignment
-from .formats.alignments import read_alignments as read_alignments
-from .formats.mixtures import read_dirichlet as read_dirichlet
 from .hit_files import write_hits as write_hits
 from .priors import Priors as Priors
 from .profiles import profile as profile

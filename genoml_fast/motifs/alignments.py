@@ -15,6 +15,9 @@ from genoml_fast.sequences.source import SequencesLike, read_sequences
 WEIGHTINGS = ("position", "none")
 _GAPS = bytes.maketrans(b"._~", b"---")
 _LEAST_NUCLEOTIDE_SHARE = 0.9
+_LEAST_SHARE_AMONG_IUPAC = 0.6  # the codes for ambiguous nucleotides are all amino acids too
+_CLUSTER_IDENTITY = 0.9
+_MOST_CLUSTERS = 500  # each costs a pass over the rows, and by then a prior has little say
 
 
 class Alignment:
@@ -67,7 +70,7 @@ class Alignment:
 
         With "position", each column's vote is split evenly among its letters, and a letter's part
         among the sequences that have it. A sequence's weight follows its mean part, and all add up
-        to the number of distinct sequences.
+        to the number of clusters of sequences that are 90% identical.
         """
         check_choice("weighting", weighting, WEIGHTINGS)
         if weighting == "none":
@@ -82,7 +85,7 @@ class Alignment:
                 voted += column < size
         means = votes / voted.clip(1)
         means[voted == 0] = means[voted > 0].mean() if voted.any() else 1
-        return np.asarray(means * len(set(self.sequences.letters)) / means.sum())
+        return np.asarray(means * _count_clusters(self._codes(), size) / means.sum())
 
     def columns(self, weighting: str = "position", max_gaps: float = 0.5) -> NDArray[np.intp]:
         """Those in which gaps have at most the share `max_gaps` of the weight, and not all."""
@@ -107,9 +110,25 @@ class Alignment:
         return np.frombuffer(encoding_of(self.alphabet).codes, np.uint8)[self._characters]
 
 
+def _count_clusters(codes: NDArray[np.uint8], size: int) -> int:
+    """The fullest row left takes those that agree with it in nearly all their known letters."""
+    distinct = sorted({row.tobytes() for row in np.minimum(codes, size)})
+    rows = np.frombuffer(b"".join(distinct), np.uint8).reshape(len(distinct), -1)
+    known = np.count_nonzero(rows < size, axis=1)
+    order = np.argsort(-known, kind="stable")
+    rows, known, clusters = rows[order], known[order], 0
+    while len(rows) and clusters < _MOST_CLUSTERS:
+        leader = np.where(rows[0] < size, rows[0], size + 1).astype(np.uint8)  # gaps match nothing
+        is_apart = np.count_nonzero(rows == leader, axis=1) < _CLUSTER_IDENTITY * known
+        rows, known, clusters = rows[is_apart], known[is_apart], clusters + 1
+    return clusters + len(rows)
+
+
 def _likely_alphabet(text: bytes) -> str:
     letters = text.replace(b"-", b"")
-    others = len(letters.translate(None, b"ACGTUN"))
-    if others > (1 - _LEAST_NUCLEOTIDE_SHARE) * len(letters):
+    others = letters.translate(None, b"ACGTUN")
+    is_iupac = not others.translate(None, b"RYSWKMBDHV")
+    least = _LEAST_SHARE_AMONG_IUPAC if is_iupac else _LEAST_NUCLEOTIDE_SHARE
+    if len(letters) - len(others) < least * len(letters):
         return "protein"
     return "rna" if b"U" in letters and b"T" not in letters else "dna"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -11,8 +12,12 @@ from numpy.typing import ArrayLike
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.io.files import FilePath
+from genoml_fast.memory import check_fits
 from genoml_fast.motifs.background import BackgroundLike, resolve_background
+from genoml_fast.motifs.column_counts import counts_to_fit
 from genoml_fast.motifs.dirichlet_likelihood import fit_components, posterior_of_components
+from genoml_fast.motifs.mixture_files import read_components, write_components
+from genoml_fast.motifs.parsing import blaming
 from genoml_fast.sequences.alphabet import letters_of
 
 LARGEST_VALUE = 1e12  # of a count or an alpha; beyond it, differences of log-gammas lose all digits
@@ -61,7 +66,7 @@ class DirichletMixture:
 
     @classmethod
     def generic(cls, alphabet: str = "dna") -> DirichletMixture:
-        """A prior fitted to nothing: a position keeps one letter, keeps to a group, or is free.
+        """A prior set by hand: a position keeps one letter, keeps to a group, or is free.
 
         Each of the three kinds has a third of the weight.
         """
@@ -93,8 +98,6 @@ class DirichletMixture:
                 either, whose weighted counts are used.
             tol: Stop when a round gains less log-likelihood than this, per column.
         """
-        from genoml_fast.motifs.profiles import counts_to_fit
-
         check_number("n_components", n_components, 1, 1000, whole=True)
         check_number("max_iter", max_iter, 1, whole=True)
         check_number("tol", tol, 0)
@@ -106,6 +109,9 @@ class DirichletMixture:
         counts = counts[counts.any(axis=1)]
         if len(counts) < n_components:
             raise InputError(f"{len(counts)} columns are too few for {n_components} components")
+        # A round holds a few arrays of columns x letters, and of columns x components.
+        size = 4 * counts.itemsize * len(counts) * (counts.shape[1] + n_components)
+        check_fits(size, "fitting the mixture", "give fewer columns or components")
         rng = np.random.default_rng(random_state)
         return cls(*fit_components(counts, n_components, max_iter, tol, rng), alphabet=alphabet)
 
@@ -139,15 +145,39 @@ class DirichletMixture:
 
     def write(self, path: FilePath, format: str | None = None) -> None:
         """Write "tsv" or "easel"; by default, a table for `.tsv` and else Easel's format."""
-        from genoml_fast.motifs.formats.mixtures import write_dirichlet
-
-        write_dirichlet(self, path, format)
+        write_components(np.column_stack([self.weights, self.alphas]), self.letters, path, format)
 
     def _checked(self, counts: ArrayLike) -> Floats:
         checked = _numbers(counts, "counts")
         if checked.shape[-1:] != (len(self.letters),):
             raise InputError(f"expected counts of {self.letters}, not the shape {checked.shape}")
         return checked
+
+
+PriorLike = DirichletMixture | FilePath
+
+
+def read_dirichlet(path: FilePath) -> DirichletMixture:
+    """Read a mixture, telling its format from the content.
+
+    A table has a row per component, and columns headed `weight` and by the letters, in any order.
+    Easel's format has the numbers of letters and of components, then each weight and its alphas.
+    """
+    table, alphabet = read_components(path)
+    with blaming(path, None):
+        return DirichletMixture(table[:, 0], table[:, 1:], alphabet=alphabet)
+
+
+def as_prior(prior: PriorLike | None, alphabet: str) -> DirichletMixture:
+    """Without one, the generic mixture. DNA and RNA can share a prior."""
+    if prior is None:
+        return DirichletMixture.generic(alphabet)
+    mixture = read_dirichlet(prior) if isinstance(prior, str | os.PathLike) else prior
+    if not isinstance(mixture, DirichletMixture):
+        raise InputError(f"a prior is a DirichletMixture or a path, not {type(prior).__name__}")
+    if len(mixture.letters) != len(letters_of(alphabet)):
+        raise InputError(f"the prior is for {mixture.alphabet}, but the alphabet is {alphabet}")
+    return mixture
 
 
 def _numbers(values: Any, what: str) -> Floats:

@@ -8,13 +8,19 @@ from genoml_fast.errors import ConvergenceWarning, warn
 
 # A letter that a component never sees would get an alpha of 0, and identical columns infinity.
 _FITTED_ALPHAS = 1e-4, 1e4
+_CELLS_AT_ONCE = 1 << 20
 
 
 def posterior_of_components(
     weights: Floats, alphas: Floats, counts: Floats
 ) -> tuple[Floats, Floats]:
     """Each component's probability given each column, and the column's log-likelihood."""
-    log_ratios = _log_beta(counts[..., None, :] + alphas) - _log_beta(alphas)
+    # In blocks, since columns x components x letters would take kilobytes for each column.
+    columns, step = counts.reshape(-1, 1, counts.shape[-1]), max(1, _CELLS_AT_ONCE // alphas.size)
+    log_betas = np.empty((len(columns), len(alphas)))
+    for at in range(0, len(columns), step):
+        log_betas[at : at + step] = _log_beta(columns[at : at + step] + alphas)
+    log_ratios = log_betas.reshape(*counts.shape[:-1], len(alphas)) - _log_beta(alphas)
     with np.errstate(divide="ignore"):
         joint = np.log(weights) + log_ratios
     total = np.logaddexp.reduce(joint, axis=-1)

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from genoml_fast.errors import InputError, warn
+from genoml_fast.errors import InputError
 from genoml_fast.io.columns import Columns, columns_of, to_frame
 from genoml_fast.io.files import FilePath, open_output
 from genoml_fast.io.regions import RegionsLike
+from genoml_fast.motifs.comparison import read_sets
+from genoml_fast.motifs.dirichlet import PriorLike, as_prior
 from genoml_fast.motifs.discovery_options import DiscoveryOptions
-from genoml_fast.motifs.discovery_sets import Contrast, divide
-from genoml_fast.motifs.enriched import read_sets
-from genoml_fast.motifs.exact_test import fold_enrichment, log_fisher_pvalue
+from genoml_fast.motifs.discovery_sets import contrast_of, divide
+from genoml_fast.motifs.formats import motif_format
+from genoml_fast.motifs.formats.matrices import format_jaspar
 from genoml_fast.motifs.formats.meme import format_meme
-from genoml_fast.motifs.formats.mixtures import PriorLike, as_prior
+from genoml_fast.motifs.held_out import HeldOutTest
 from genoml_fast.motifs.psfm import PSFM
 from genoml_fast.motifs.site_em import Candidate, MotifFinder, markov_surprises
 from genoml_fast.parallel import thread_count
@@ -36,10 +39,15 @@ class Discovery(Sequence[PSFM]):
         candidates: Every motif that was tried, significant or not.
     """
 
-    def __init__(self, candidates: list[PSFM], rows: list[dict[str, Any]], evalue: float) -> None:
+    def __init__(
+        self, candidates: list[PSFM], rows: list[dict[str, Any]], options: DiscoveryOptions
+    ) -> None:
         self.candidates, self._rows = candidates, rows
+        self._both_strands = options.both_strands
         self._motifs = [
-            motif for motif, row in zip(candidates, rows, strict=True) if row["evalue"] <= evalue
+            motif
+            for motif, row in zip(candidates, rows, strict=True)
+            if row["evalue"] <= options.evalue
         ]
 
     def __len__(self) -> int:
@@ -53,11 +61,12 @@ class Discovery(Sequence[PSFM]):
         return self._motifs[index]
 
     def __repr__(self) -> str:
-        return f"<Discovery: {len(self)} significant of {len(self.candidates)} motifs tried>"
+        tried = len(self.candidates)
+        return f"<Discovery: {len(self)} significant of {tried} motif{'s' * (tried != 1)} tried>"
 
     @property
     def table(self) -> pl.DataFrame:
-        """A row for each candidate: motif, consensus, width and sites, then its held-out test.
+        """A row for each candidate: motif, consensus, width, sites and threshold, then its test.
 
         That is with_hit, total, controls_with_hit, controls_total, fold, pvalue, log10_pvalue
         and evalue, the p-value times the number of motifs sought.
@@ -68,9 +77,16 @@ class Discovery(Sequence[PSFM]):
         return columns_of(self._rows)
 
     def write(self, path: FilePath) -> None:
-        """Write the significant motifs in MEME format; if there is none, the header alone."""
+        """Write the significant motifs, in MEME format or as the extension says.
+
+        If there is none, a MEME file has the header alone.
+        """
+        if motif_format(path) == "jaspar":
+            text = format_jaspar(self._motifs)
+        else:
+            text = format_meme(self._motifs, self.candidates[0], self._both_strands)
         with open_output(path) as file:
-            file.write(format_meme(self._motifs, self.candidates[0]).encode())
+            file.write(text.encode())
 
 
 def discover(
@@ -96,7 +112,7 @@ def discover(
 
     Args:
         controls: As for `enrichment`, like `regions` and `control_regions`. Without any, each
-            sequence's dinucleotide shuffle is used.
+            sequence's dinucleotide shuffle is used, or for proteins a shuffle of single residues.
         n_motifs: How many are sought. Each one's sites are erased before the next.
         prior: A `DirichletMixture` or its file. The default is `DirichletMixture.generic`.
         strands: "both", the default for DNA, or "forward", which follows each region's strand.
@@ -117,46 +133,36 @@ def discover(
     )
     mixture, threads = as_prior(prior, alphabet), thread_count(n_jobs)
     sets = read_sets(sequences, regions, controls, control_regions)
-    searched, unseen = divide(*sets, options, np.random.default_rng(random_state))
-    _warn_if_powerless(unseen, options)
+    seen, unseen = divide(*sets, options, np.random.default_rng(random_state))
+    searched = contrast_of(seen, options)
     size = len(mixture.letters)
     surprises = markov_surprises(searched.sequences, size, _BACKGROUND_ORDERS[size])
-    for part in (*searched, *unseen):
+    for part in searched:
         part.set_background(surprises)
 
-    finder = MotifFinder(searched, mixture, options)
+    widest = max(min_width, min(max_width, seen.sequences.longest))
+    finder = MotifFinder(searched, mixture, replace(options, max_width=widest))
+    tester = HeldOutTest(unseen, surprises, options)
     motifs: list[PSFM] = []
     rows = []
     while len(motifs) < n_motifs and (candidate := finder.find()):
-        test = _test(candidate, unseen, n_motifs, threads)
+        test = tester.run(candidate.fit.frequencies, candidate.threshold)
         motif = _motif_of(candidate, len(motifs) + 1, test, finder, alphabet)
         motifs.append(motif)
         about = {"motif": motif.id, "consensus": motif.consensus, "width": motif.width}
-        rows.append(about | {"sites": int(motif.sites)} | test)
+        bits = candidate.threshold / math.log(2)
+        rows.append(about | {"sites": int(motif.sites), "threshold": bits} | test)
+        erased = candidate.fit.frequencies, finder.erasing_threshold(candidate)
+        for part in searched:
+            part.erase(*erased, threads)
         # Held-out sites go too, or a shifted copy of this motif would pass its test by them.
-        for part in (*searched, *unseen):
-            part.erase(candidate.fit.frequencies, finder.erasing_threshold(candidate), threads)
+        tester.erase(*erased)
         if progress:
             progress(len(motifs), n_motifs)
     if not motifs:
         raise InputError("the sequences have no run of known letters that could hold a motif")
-    return Discovery(motifs, rows, evalue)
-
-
-def _test(candidate: Candidate, unseen: Contrast, tried: int, threads: int) -> dict[str, Any]:
-    found, in_controls = (
-        int((part.best_scores(candidate.fit.frequencies, threads) > candidate.threshold).sum())
-        for part in unseen
-    )
-    counts = found, len(unseen.sequences), in_controls, len(unseen.controls)
-    log_pvalue = log_fisher_pvalue(*counts)
-    names = "with_hit", "total", "controls_with_hit", "controls_total"
-    return dict(zip(names, counts, strict=True)) | {
-        "fold": fold_enrichment(*counts),
-        "pvalue": math.exp(log_pvalue),
-        "log10_pvalue": log_pvalue / math.log(10),
-        "evalue": tried * math.exp(log_pvalue),
-    }
+    tester.warn_of_lost_power()
+    return Discovery(motifs, rows, options)
 
 
 def _motif_of(
@@ -172,12 +178,3 @@ def _motif_of(
         background=finder.background,
         evalue=test["evalue"],
     )
-
-
-def _warn_if_powerless(unseen: Contrast, options: DiscoveryOptions) -> None:
-    size, control_size = map(len, unseen)
-    if options.n_motifs * math.exp(log_fisher_pvalue(size, size, 0, control_size)) > options.evalue:
-        warn(
-            f"with {size} sequences and {control_size} controls held out, no motif can be "
-            "significant; give more, hold out more, or seek fewer motifs"
-        )

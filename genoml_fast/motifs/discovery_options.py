@@ -27,7 +27,12 @@ class DiscoveryOptions:
         letters_of(self.alphabet)
         check_number("n_motifs", self.n_motifs, 1, MOST_MOTIFS, whole=True)
         check_number("min_width", self.min_width, 3, WIDEST, whole=True)
-        check_number("max_width", self.max_width, self.min_width, WIDEST, whole=True)
+        check_number("max_width", self.max_width, 3, WIDEST, whole=True)
+        if self.max_width < self.min_width:
+            raise InputError(
+                f"max_width is {self.max_width}, but min_width is {self.min_width}; "
+                "set both (--max-width and --min-width)"
+            )
         check_number("held_out", self.held_out, 0, 0.9, above=True)
         check_number("evalue", self.evalue, 0, above=True)
         if self.strands is not None:

@@ -7,11 +7,11 @@ import numpy as np
 from genoml_fast import _native
 from genoml_fast.errors import InputError, quoted, warn
 from genoml_fast.memory import check_fits
+from genoml_fast.motifs.comparison import KnownRuns
 from genoml_fast.motifs.discovery_options import DiscoveryOptions
-from genoml_fast.motifs.enriched import cut_to_match
 from genoml_fast.sequences.alphabet import as_bytes, encoding_of, reverse_complement
 from genoml_fast.sequences.collection import Sequences
-from genoml_fast.sequences.shuffling import shuffle
+from genoml_fast.sequences.shuffling import shuffle, shuffle_letters
 
 FEWEST_SEQUENCES = 4
 LONGEST_SEQUENCE = 100_000
@@ -24,26 +24,41 @@ class Contrast(NamedTuple):
     controls: _native.SiteSet
 
 
+class Part(NamedTuple):
+    sequences: KnownRuns
+    controls: KnownRuns
+
+
 def divide(
     primary: Sequences,
     control: Sequences | None,
     options: DiscoveryOptions,
     rng: np.random.Generator,
-) -> tuple[Contrast, Contrast]:
+) -> tuple[Part, Part]:
     """What is searched and what is held out, each in a random order."""
     primary = _independent(primary, "sequences", options)
+    own_parts = _split(primary, options.held_out, rng)
     if control is None:
-        own_parts = _split(primary, options.held_out, rng)
         control_parts = [_shuffled(part, options, rng) for part in own_parts]
     else:
-        control = _independent(control, "controls", options)
-        own_parts = _split(cut_to_match(primary, control), options.held_out, rng)
-        control_parts = _split(cut_to_match(control, primary), options.held_out, rng)
+        control_parts = _split(_independent(control, "controls", options), options.held_out, rng)
+    encoding = encoding_of(options.alphabet, options.mask_lowercase)
     searched, held_out = (
-        Contrast(_site_set(own, options), _site_set(controls, options))
+        Part(KnownRuns(own, encoding), KnownRuns(controls, encoding))
         for own, controls in zip(own_parts, control_parts, strict=True)
     )
     return searched, held_out
+
+
+def contrast_of(searched: Part, options: DiscoveryOptions) -> Contrast:
+    """The whole sequences, and controls with about as much room, so that chance favours neither."""
+    own, width = searched.sequences, options.min_width
+    controls = searched.controls.joined_to_match(own, width)
+    matched = controls.cut_to_match(own, width)
+    return Contrast(
+        site_set(own.sequences, options),
+        site_set(matched if len(matched) else controls.sequences, options),
+    )
 
 
 def _independent(sequences: Sequences, what: str, options: DiscoveryOptions) -> Sequences:
@@ -75,9 +90,17 @@ def _check(sequences: Sequences, what: str, options: DiscoveryOptions) -> None:
     check_fits(_BYTES_PER_LETTER * lengths.sum(), "discovery", f"give fewer {what}")
     encoding = encoding_of(options.alphabet, options.mask_lowercase)
     with sequences.checking(options.alphabet, "; for proteins, set the alphabet"):
-        known = sum(_native.count_letters(_native.Text(sequences.letters), encoding))
-    if len(sequences) and (not known or lengths.max() < options.min_width):
-        raise InputError(f"none of the {what} has {options.min_width} known letters")
+        _native.count_letters(_native.Text(sequences.letters), encoding)
+    if len(sequences) and KnownRuns(sequences, encoding).longest < options.min_width:
+        if lengths.max() < options.min_width:
+            cause = f"the longest has {lengths.max()}; are the regions too short, such as summits?"
+        elif options.mask_lowercase:
+            cause = "lower case is masked; are they all in lower case?"
+        else:
+            cause = "are they masked with N or X?"
+        raise InputError(
+            f"none of the {what} has {options.min_width} known letters in a row: {cause}"
+        )
 
 
 def _overlapping(sequences: Sequences) -> set[int]:
@@ -105,6 +128,9 @@ def _split(sequences: Sequences, held_out: float, rng: np.random.Generator) -> l
 
 
 def _shuffled(part: Sequences, options: DiscoveryOptions, rng: np.random.Generator) -> Sequences:
+    if options.alphabet == "protein":
+        # With 20 letters, a short sequence's pairs leave few other orders, so motifs would stay.
+        return shuffle_letters(part, encoding_of("protein", options.mask_lowercase), rng)
     return shuffle(
         part,
         alphabet=options.alphabet,
@@ -114,6 +140,6 @@ def _shuffled(part: Sequences, options: DiscoveryOptions, rng: np.random.Generat
     )
 
 
-def _site_set(part: Sequences, options: DiscoveryOptions) -> _native.SiteSet:
+def site_set(part: Sequences, options: DiscoveryOptions) -> _native.SiteSet:
     encoding = encoding_of(options.alphabet, options.mask_lowercase)
     return _native.SiteSet(_native.Text(part.letters), encoding, options.both_strands)

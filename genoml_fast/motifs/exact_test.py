@@ -23,7 +23,7 @@ def log_fisher_pvalue(found: int, size: int, found_in_controls: int, control_siz
     return min(0.0, float(first + largest + np.log(np.exp(terms - largest).sum())))
 
 
-def fold_enrichment(found: Any, size: int, found_in_controls: Any, control_size: int) -> Any:
+def fold_enrichment(found: Any, size: Any, found_in_controls: Any, control_size: Any) -> Any:
     # Two more hits, shared out by the sizes of the sets, keep the ratio finite, and 1 without hits.
     extra = 2 / (size + control_size)
     return (found / size + extra) / (found_in_controls / control_size + extra)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,13 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from genoml_fast import _native
 from genoml_fast.errors import InputError, quoted, some_of, warn
 from genoml_fast.motifs.background import BackgroundLike, checked_background, resolve_background
+from genoml_fast.motifs.dirichlet import PriorLike, as_prior
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
-
-if TYPE_CHECKING:
-    from genoml_fast.motifs.formats.mixtures import PriorLike
 
 DEFAULT_PSEUDOCOUNT = 0.1
 DEFAULT_SITES = 20
+MANY_SITES = 1e9  # files state it for smoothed motifs, so that a pseudocount changes nothing
 ROUNDING_TOLERANCE = 0.05  # how far from 1 a row of printed frequencies may add up
 
 
@@ -35,7 +34,7 @@ class PSFM:
         sites: The number of sites behind the frequencies, which the pseudocount is weighed
             against. Infinite if they are smoothed already.
         background: What the motif's file states, if anything.
-        evalue: The significance of a motif that `discover` found.
+        evalue: The significance of a motif that `discover` found, or what its MEME file states.
     """
 
     frequencies: NDArray[np.float64]
@@ -83,8 +82,6 @@ class PSFM:
         """
         matrix = _checked_matrix(counts, alphabet)
         if prior is not None:
-            from genoml_fast.motifs.formats.mixtures import as_prior
-
             means = as_prior(prior, alphabet).posterior_mean(matrix)
             return cls(means, id, name, alphabet=alphabet, sites=math.inf)
         totals = matrix.sum(axis=1, keepdims=True)
@@ -147,8 +144,15 @@ class PSFM:
 
     @property
     def consensus(self) -> str:
-        """The most frequent letter at each position; of equals, the first in the alphabet."""
-        return "".join(self.letters[code] for code in self.frequencies.argmax(axis=1))
+        """The most frequent letter at each position; of equals, the first in the alphabet.
+
+        Where a profile says no more than its background, it is N, or X in proteins.
+        """
+        codes = self.frequencies.argmax(axis=1)
+        if self.sites >= MANY_SITES and self.background is not None:
+            codes[np.abs(self.frequencies - self.background).max(axis=1) < 1e-8] = -1
+        letters = self.letters + ("X" if self.alphabet == "protein" else "N")
+        return "".join(letters[code] for code in codes)
 
     def reverse_complement(self) -> PSFM:
         if self.alphabet == "protein":

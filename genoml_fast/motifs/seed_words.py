@@ -31,7 +31,10 @@ def _ranked(searched: Contrast, size: int, length: int) -> list[Word]:
         found[present], len(searched.sequences), in_controls[present], len(searched.controls)
     )
     best = present[np.argsort(-scores, kind="stable")[:_MOST_CONSIDERED]]
-    return list(map(tuple, np.transpose(np.unravel_index(best, (size,) * length)).tolist()))
+    # A word's index is its letters' codes, read as the digits of a number.
+    codes_by_position = np.unravel_index(best, (size,) * length)
+    codes_by_word = np.transpose(codes_by_position).tolist()
+    return [tuple(codes) for codes in codes_by_word]
 
 
 def _unlike_each_other(words: list[Word], both_strands: bool) -> list[Word]:

@@ -20,12 +20,14 @@ from genoml_fast.parallel import thread_count
 
 _SEED_CERTAINTY = 0.7
 _FIRST_SHARE = 0.3
+_FEWEST_SITES = 2
 _SHARES = 1e-4, 0.999
 _TRIAL_ROUNDS, _TRIAL_SEQUENCES = 4, 1500
 _FINALISTS, _MOST_ROUNDS, _TOLERANCE = 2, 30, 2e-3
 _FLANK = 6  # far enough to reach the second half of a motif across a spacer
 _COST_PER_SITE = 0.05  # nats; with many sites, any slight bias would otherwise earn a position
 _COST_PER_POSITION = 0.1  # so that the motif does not grow past the ends of short sequences
+_LEAST_COVERED, _PROHIBITIVE_COST = 0.1, 1e7
 _MERIT_PER_POSITION = 1  # nats; a wider motif fits the searched sequences better by chance alone
 
 
@@ -69,14 +71,17 @@ class MotifFinder:
 
     def find(self) -> Candidate | None:
         """The best motif among the letters not yet erased, or None if no word is left."""
-        starts = map(self._start, seed_words(self._searched, self._options))
+        starts = list(map(self._start, seed_words(self._searched, self._options)))
         trials = [self._refined(fit, _TRIAL_ROUNDS, _TRIAL_SEQUENCES) for fit in starts]
+        trials = [own for own in trials if own.fit.sites]
         trials.sort(key=lambda own: -own.merit)
         finalists = [own.fit for own in trials[:_FINALISTS]]
         finalists += [self._widened(fit) for fit in finalists]
         everything = len(self._searched.sequences)
         finals = [self._refined(fit, _MOST_ROUNDS, everything) for fit in finalists]
-        return max(finals, key=lambda own: own.merit, default=None)
+        # In noise EM can lose every site; a seed word is then still something to test.
+        kept = [own for own in finals if own.fit.sites] or map(self._judged, starts)
+        return max(kept, key=lambda own: own.merit, default=None)
 
     def erasing_threshold(self, candidate: Candidate) -> float:
         """Low enough to take the windows that EM believes in, or it would find them again."""
@@ -115,6 +120,8 @@ class MotifFinder:
         counts, sites, with_room = self._searched.sequences.expect(
             fit.frequencies, fit.share, _FLANK, sequences, self._threads
         )
+        if sites < _FEWEST_SITES:  # the M step would return the bare prior, which fits anywhere
+            return fit._replace(sites=0)
         share = float(np.clip(sites / max(with_room, 1), *_SHARES))
         kept = counts[self._best_span(counts, min_width)]
         return Fit(self._prior.posterior_mean(kept), share, sites)
@@ -123,6 +130,8 @@ class MotifFinder:
         """The run of positions that the prior explains best, against the background."""
         evidence = self._prior.log_likelihood(counts) - counts @ np.log(self.background)
         costs = _COST_PER_SITE * counts.sum(axis=1) + _COST_PER_POSITION
+        # Beyond the sequences' ends nothing is counted, so the bare prior would cost least there.
+        costs[counts.sum(axis=1) < _LEAST_COVERED * counts.sum(axis=1).max()] = _PROHIBITIVE_COST
         totals = np.append(0, (evidence - costs).cumsum())
         begins, ends = np.triu_indices(len(totals), min_width)
         is_allowed = ends - begins <= self._options.max_width

@@ -4,7 +4,7 @@ import numpy as np
 
 from genoml_fast import _native
 from genoml_fast.parallel import thread_count
-from genoml_fast.sequences.alphabet import encoding_of
+from genoml_fast.sequences.alphabet import as_bytes, encode, encoding_of
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import SequencesLike, read_sequences
 
@@ -30,3 +30,16 @@ def shuffle(
     shuffled = Sequences(letters, original.names)
     shuffled.minus = original.minus
     return shuffled
+
+
+def shuffle_letters(
+    sequences: Sequences, encoding: _native.Encoding, rng: np.random.Generator
+) -> Sequences:
+    """Each sequence's known letters in a random order. The others stay in their places."""
+    shuffled = []
+    for own in sequences.letters:
+        letters = np.frombuffer(as_bytes(own), np.uint8).copy()
+        is_known = encode(own, encoding) < encoding.size
+        letters[is_known] = rng.permutation(letters[is_known])
+        shuffled.append(letters.tobytes())
+    return Sequences(shuffled, sequences.names)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import click
 import numpy as np
 import plain
 import polars as pl
@@ -8,11 +9,13 @@ import pytest
 from scipy.stats import hypergeom
 
 import genoml_fast as gf
+from genoml_fast.cli.discovery import discover
 from genoml_fast.errors import InputWarning
 from genoml_fast.motifs import discovery_sets
 from genoml_fast.motifs.exact_test import log_fisher_pvalue
 
 LONG, SHORT = "TGCTGACTCAGCGT", "AGATAAGG"
+AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 
 def planted(rng, shares, count=300, length=80, letters="ACGT", flip=True):
@@ -84,8 +87,80 @@ def test_what_the_controls_have_too_is_no_discovery(rng):
 
 
 def test_longer_sequences_are_no_discovery(rng):
-    found = gf.discover(planted(rng, {}, length=400), planted(rng, {}, length=30), n_motifs=1)
+    with pytest.warns(InputWarning, match=r"left out \d+% of the held-out"):
+        found = gf.discover(planted(rng, {}, length=600), planted(rng, {}, length=30), n_motifs=1)
     assert found.table["pvalue"][0] > 1e-3
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda own, _: own[:40] + "N" * 40,
+        lambda own, _: own[:40] + own[40:].lower(),
+        lambda own, _: "N".join(own[at : at + 15] for at in range(0, 80, 16)),
+        lambda own, index: own.lower() if index % 2 else own,
+    ],
+    ids=["half N", "half masked", "scattered N", "every other masked"],
+)
+def test_unknown_letters_in_the_controls_are_no_discovery(hide):
+    pvalues = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        sequences, controls = (
+            ["".join(row) for row in rng.choice(list("ACGT"), (400, 80)).tolist()] for _ in "ab"
+        )
+        controls = [hide(own, index) for index, own in enumerate(controls)]
+        found = gf.discover(sequences, controls, n_motifs=1, mask_lowercase=True, n_jobs=1)
+        pvalues.append(found.candidates[0].evalue)
+    assert np.count_nonzero(np.array(pvalues) <= 0.05) <= 5
+    assert min(pvalues) > 1e-4
+
+
+def test_short_controls_do_not_hide_a_motif_off_the_centre(rng):
+    sequences = [LONG + own for own in planted(rng, {}, length=186)]
+    (found,) = gf.discover(sequences, planted(rng, {}, length=50), n_motifs=1, evalue=1e-6)
+    assert LONG in strands(found)
+
+
+def test_a_motif_in_short_peptides(rng):
+    peptides = planted(rng, {"HRDLKP": 0.6}, length=12, letters=AMINO_ACIDS, flip=False)
+    found = gf.discover(peptides, alphabet="protein", n_motifs=1)
+    assert found[0].consensus == "HRDLKP"
+    assert found.table["controls_with_hit"][0] < 10
+
+
+@pytest.mark.parametrize("length", [7, 9, 14])
+def test_the_bare_prior_is_no_candidate(length, rng):
+    peptides = planted(rng, {}, 100, length, letters=AMINO_ACIDS)
+    for motif in gf.discover(peptides, alphabet="protein").candidates:
+        assert motif.width <= length
+        assert np.ptp(motif.frequencies, axis=0).max() > 0.01
+        assert motif.consensus != "LLLLLL"
+
+
+def test_the_table_has_the_threshold_in_bits(rng):
+    sequences, controls = planted(rng, {SHORT: 1}), planted(rng, {SHORT[:-1] + "T": 1})
+    found = gf.discover(sequences, controls, n_motifs=1, min_width=8, max_width=8)
+    assert 0 <= found.table["threshold"][0] < found[0].log_odds().max(axis=1).sum() + 2
+
+
+def test_files_keep_the_strands_and_evalue_and_follow_their_extension(rng, tmp_path):
+    found = gf.discover(planted(rng, {SHORT: 0.8}, 100, flip=False), strands="forward", n_motifs=1)
+    found.write(tmp_path / "a.meme")
+    assert "strands: +\n" in (tmp_path / "a.meme").read_text()
+    (read,) = gf.read_motifs(tmp_path / "a.meme")
+    assert read.evalue == pytest.approx(found[0].evalue, rel=0.01, abs=0)
+    found.write(tmp_path / "a.jaspar")
+    assert (tmp_path / "a.jaspar").read_text().startswith(f">motif_1 {SHORT}\nA  [")
+
+
+def test_an_empty_result_says_so_when_used(rng, tmp_path):
+    found = gf.discover(planted(rng, {}), n_motifs=1, evalue=1e-6)
+    assert repr(found) == "<Discovery: 0 significant of 1 motif tried>"
+    found.write(tmp_path / "none.meme")
+    for motifs in (found, tmp_path / "none.meme"):
+        with pytest.raises(gf.InputError, match="holds no motifs"):
+            gf.scan(motifs, ["ACGT"])
 
 
 def test_copies_are_no_discovery(rng):
@@ -93,6 +168,7 @@ def test_copies_are_no_discovery(rng):
     with pytest.warns(InputWarning, match="left out 360 of 400"):
         found = gf.discover([*distinct, *map(plain.reverse_complement, distinct)] * 5, n_motifs=1)
     assert found.table["total"][0] == 12
+    assert not found
 
 
 def test_regions_follow_their_strand_and_may_not_overlap(rng):
@@ -107,7 +183,7 @@ def test_regions_follow_their_strand_and_may_not_overlap(rng):
 
 @pytest.mark.parametrize(
     ("alphabet", "letters", "word"),
-    [("protein", "ACDEFGHIKLMNPQRSTVWY", "HRDLKPEN"), ("rna", "ACGU", "UGUACAUA")],
+    [("protein", AMINO_ACIDS, "HRDLKPEN"), ("rna", "ACGU", "UGUACAUA")],
 )
 def test_other_alphabets(alphabet, letters, word, rng):
     sequences = planted(rng, {word: 0.7}, 100, letters=letters, flip=False)
@@ -143,12 +219,13 @@ def test_too_few_to_test_is_said(rng):
     [
         ([], {}, "at least 4 distinct"),
         (["ACGTACGTA"] * 9, {}, "at least 4 distinct"),
-        (["ACG", "AAA", "CCA", "ATA"], {}, "6 known letters"),
+        (["ACG", "AAA", "CCA", "ATA"], {}, "6 known letters.*regions too short"),
         (["N" * length for length in range(9, 19)], {}, "6 known letters"),
-        (["ANCN" * length for length in range(3, 40)], {}, "no run of known letters"),
+        (["ANCN" * length for length in range(3, 40)], {}, "in a row.*masked with N"),
+        (["acgtacgt" + "a" * n for n in range(9)], {"mask_lowercase": True}, "lower case"),
         (["A" * 100_001], {}, "give regions"),
         (["MKLEQ"], {}, "for proteins"),
-        (["ACGT"], {"min_width": 9, "max_width": 8}, "max_width"),
+        (["ACGT"], {"max_width": 5}, "min_width is 6.*--min-width"),
         (["ACGT"], {"held_out": 0}, "held_out"),
         (["ACGT"], {"n_motifs": 0}, "n_motifs"),
         (["ACGT"], {"alphabet": "protein", "strands": "both"}, "one strand"),
@@ -172,16 +249,25 @@ def test_the_exact_test_agrees_with_scipy(rng):
 def test_the_command(command, write, rng, tmp_path):
     sequences = planted(rng, {LONG: 0.7}, 100)
     path = write("peaks.fa", plain.fasta(dict(enumerate(sequences))))
-    command("discover", path, "-n", 1, "-o", "a.meme", "--table", "a.tsv", "--logos", "a.svg")
+    done = command(
+        "discover", path, "-n", 1, "-o", "a.meme", "--table", "a.tsv", "--logos", "a.svg"
+    )
     (expected,), (read,) = gf.discover(path, n_motifs=1), gf.read_motifs(tmp_path / "a.meme")
     np.testing.assert_allclose(read.frequencies, expected.frequencies, atol=1e-8)
     assert f"E= {expected.evalue:.3g}" in (tmp_path / "a.meme").read_text()
     assert expected.consensus in (tmp_path / "a.tsv").read_text()
+    assert "1 motif in a.meme" in done.stderr
+    assert f"{expected.consensus} with E = {expected.evalue:.2g}" in done.stderr
     assert "<svg" in (tmp_path / "a.svg").read_text()
     nothing = command("discover", path, "--controls", path, "-n", 1, "--evalue", 1e-3)
     assert nothing.stdout.startswith("MEME version 4")
     assert "MOTIF" not in nothing.stdout
-    assert "none of the 1 motifs" in nothing.stderr
+    assert "no motif is significant; of 1 tried, the best is" in nothing.stderr
+
+
+def test_regions_given_as_controls_point_to_their_option():
+    with pytest.raises(click.UsageError, match="--control-regions"):
+        discover.main(["peaks.fa", "--controls", "b.bed"], standalone_mode=False)
 
 
 def test_discovery_loads_neither_scipy_nor_scikit_learn(write, rng):

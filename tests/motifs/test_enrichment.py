@@ -4,6 +4,8 @@ import pytest
 from scipy.stats import fisher_exact
 
 import genoml_fast as gf
+from genoml_fast.motifs.comparison import KnownRuns
+from genoml_fast.sequences.alphabet import encoding_of
 
 
 def test_planted_motif_ranks_first(rng, example_motifs):
@@ -34,6 +36,37 @@ def test_longer_sequences_alone_are_not_enrichment(rng, example_motifs):
     long = [plain.random_letters(rng, size) for size in rng.integers(300, 2000, 400)]
     short = [plain.random_letters(rng, size) for size in rng.integers(100, 500, 700)]
     assert gf.enrichment(example_motifs, long, short)["qvalue"].min() > 0.01
+
+
+@pytest.mark.parametrize("step", [1, 15])
+def test_unknown_letters_in_the_controls_are_not_enrichment(step, rng, example_motifs):
+    sequences, controls = ([plain.random_letters(rng, 200) for _ in range(1500)] for _ in "ab")
+    hidden = {*range(100, 200, step), *range(0, 100, 15)}
+    controls = ["".join("N" if at in hidden else c for at, c in enumerate(own)) for own in controls]
+    assert gf.enrichment(example_motifs, sequences, controls, pvalue=1e-3)["qvalue"].min() > 1e-3
+
+
+def test_sequences_without_a_window_are_not_counted():
+    motifs = [gf.PSFM.from_sites([site] * 9, site) for site in ("GATAAG", "GATAAGCCGT")]
+    table = gf.enrichment(motifs, ["CGATAAGC", "NNNNNNNN"], ["CCCCCCCC", "CCC"], pvalue=1e-3)
+    counts = table.select("with_hit", "total", "controls_with_hit", "controls_total", "pvalue")
+    assert counts.rows() == [(1, 1, 0, 1, pytest.approx(0.5)), (0, 0, 0, 0, 1)]
+
+
+def test_an_unreachable_threshold_is_said_once(rng):
+    motifs = [gf.PSFM.from_sites([site] * 9, site) for site in ("GAT", "GATAAGCCGT")]
+    with pytest.warns(UserWarning, match="1 of 2 motifs cannot reach") as caught:
+        gf.enrichment(motifs, ["N" + plain.random_letters(rng, 50) for _ in range(9)])
+    assert len(caught) == 1
+
+
+def test_cuts_keep_the_middle_windows():
+    own, others = (
+        KnownRuns(gf.Sequences(rows), encoding_of("dna"))
+        for rows in (["ACGTNNCANGGTCA", "NN"], ["AC", "TTTTT"])
+    )
+    assert own.windows(3).tolist() == [5, 0]
+    assert list(own.cut_to_match(others, 3)) == ["CGTNNCANGGTC"]
 
 
 def test_nanog_peaks_hold_the_oct4_sox2_motif(data):

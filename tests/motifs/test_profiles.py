@@ -77,6 +77,36 @@ def test_copies_share_their_weight():
     np.testing.assert_allclose(gf.Alignment(["AA", "AC", "GT"]).weights(), expected)
 
 
+def test_near_copies_count_as_one():
+    row = "HRDLKPENAAGG"
+    gapped = [row[:at] + "-" + row[at + 1 :] for at in range(12)]
+    changed = [row[:at] + "W" + row[at + 1 :] for at in range(12)]
+    assert gf.Alignment([row] * 38 + gapped).weights().sum() == pytest.approx(1)
+    assert gf.Alignment([row, *changed, row[::-1]]).weights().sum() == pytest.approx(2)
+
+
+def test_ambiguous_nucleotides_are_not_protein():
+    motif = gf.profile(["ACGTRYACGT", "ACGTRYACGT"])
+    assert (motif.alphabet, motif.consensus) == ("dna", "ACGTNNACGT")
+    assert gf.profile(["HRDMKS"]).alphabet == "protein"
+
+
+def test_columns_of_unknown_letters_have_no_consensus(tmp_path):
+    motif = gf.profile(["HRXLKP*", "HRXLKP*"])
+    gf.write_motifs(motif, tmp_path / "a.meme")
+    assert motif.consensus == gf.read_motifs(tmp_path / "a.meme")[0].consensus == "HRXLKPX"
+
+
+def test_many_columns_are_fitted_in_blocks(rng, monkeypatch):
+    counts = rng.integers(5, size=(50, 20))
+    whole = DirichletMixture.fit(counts, 3, tol=0.01)
+    monkeypatch.setattr("genoml_fast.motifs.dirichlet_likelihood._CELLS_AT_ONCE", 420)
+    np.testing.assert_allclose(DirichletMixture.fit(counts, 3, tol=0.01).alphas, whole.alphas)
+    monkeypatch.setattr("genoml_fast.memory.usable_bytes", lambda: 10_000)
+    with pytest.raises(gf.InputError, match="fewer columns"):
+        DirichletMixture.fit(counts, 3)
+
+
 def test_gappy_columns_are_left_out():
     aligned = gf.Alignment([row + "-" for row in ROWS.values()])
     widths = [gf.profile(aligned, max_gaps=share).width for share in (0, 0.5, 1)]
@@ -107,7 +137,8 @@ def test_bad_arguments(rows, options, message):
 def test_the_commands(command, write, tmp_path):
     path = write("family.sto", STOCKHOLM)
     command("fit-prior", path, "-n", 1, "-o", "own.pri")
-    command("profile", "-", "--prior", "own.pri", "-o", "own.meme", stdin=path.read_bytes())
+    done = command("profile", "-", "--prior", "own.pri", "-o", "own.meme", stdin=path.read_bytes())
+    assert "scan with --background motif" in done.stderr
     (read,) = gf.read_motifs(tmp_path / "own.meme")
     expected = gf.profile(path, DirichletMixture.fit(path, 1))
     np.testing.assert_allclose(read.frequencies, expected.frequencies, atol=1e-8)

@@ -97,6 +97,8 @@ def _read_file(path: FilePath, options: MatrixOptions) -> list[PSFM]:
         motifs = read_meme_xml(path, text.lstrip())
     elif _MEME_LINE.search(text):
         motifs = read_meme(path, lines)
+        if not motifs:
+            raise _NoMotifError(*format_error(path, "this MEME file holds no motifs").args)
     else:
         motifs = read_matrices(path, lines, default_id, options)
         motifs = motifs or read_sites(path, lines, default_id)
@@ -116,18 +118,25 @@ def as_motifs(motifs: MotifsLike) -> list[PSFM]:
     if isinstance(motifs, str | os.PathLike):
         motifs = read_motifs(motifs)
     listed = list(motifs) if isinstance(motifs, Iterable) else [motifs]
-    if not listed or not all(isinstance(motif, PSFM) for motif in listed):
+    if not listed:
+        raise InputError(f"the {type(motifs).__name__} holds no motifs; expected one or more PSFMs")
+    if not all(isinstance(motif, PSFM) for motif in listed):
         raise InputError("expected a motif file's path, a PSFM, or a list of one or more PSFMs")
     if len(alphabets := sorted({motif.alphabet for motif in listed})) > 1:
         raise InputError(f"the motifs must share an alphabet, but have {' and '.join(alphabets)}")
     return listed
 
 
-def write_motifs(motifs: MotifsLike, path: FilePath, format: str | None = None) -> None:
-    """Write "meme" (minimal format) or "jaspar" (counts); by default, as the extension says."""
+def motif_format(path: FilePath, format: str | None = None) -> str:
+    """The format to write: as given, or as the extension says."""
     suffix = without_compression(path).suffix.lower()
     format = format or {"": "meme", ".txt": "meme"}.get(suffix, suffix[1:])
     check_choice("the motif format", format, _WRITERS)
-    text = _WRITERS[format](as_motifs(motifs))
+    return format
+
+
+def write_motifs(motifs: MotifsLike, path: FilePath, format: str | None = None) -> None:
+    """Write "meme" (minimal format) or "jaspar" (counts); by default, as the extension says."""
+    text = _WRITERS[motif_format(path, format)](as_motifs(motifs))
     with open_output(path) as file:
         file.write(text.encode())

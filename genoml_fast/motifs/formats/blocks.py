@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error
 from genoml_fast.io.rows import MISSING, is_number
-from genoml_fast.motifs.formats.common import parse_numbers
+from genoml_fast.motifs.parsing import parse_numbers
 from genoml_fast.sequences.alphabet import alphabet_with
 
 _PUNCTUATION = re.compile(r"[\[\]|;]|[,:](?=\s|$)")

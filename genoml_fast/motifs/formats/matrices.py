@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from genoml_fast.io.files import FilePath, format_error
 from genoml_fast.io.rows import is_number
 from genoml_fast.motifs.formats.blocks import Block, counts_up, read_blocks
-from genoml_fast.motifs.formats.common import blaming, finite_sites, title_of
+from genoml_fast.motifs.formats.common import finite_sites, title_of
+from genoml_fast.motifs.parsing import blaming
 from genoml_fast.motifs.psfm import PSFM, ROUNDING_TOLERANCE
 from genoml_fast.sequences.alphabet import LETTERS, alphabet_with
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,8 @@ from genoml_fast.errors import quoted
 from genoml_fast.io.files import FilePath, format_error
 from genoml_fast.io.rows import is_number
 from genoml_fast.motifs.background import checked_background
-from genoml_fast.motifs.formats.common import blaming, finite_sites, parse_numbers, title_of
+from genoml_fast.motifs.formats.common import finite_sites, title_of
+from genoml_fast.motifs.parsing import blaming, parse_numbers
 from genoml_fast.motifs.psfm import DEFAULT_SITES, PSFM
 from genoml_fast.sequences.alphabet import LETTERS, alphabet_with
 
@@ -123,8 +125,14 @@ def _read_matrix(
         alphabet=alphabet or "dna",
         sites=sites or DEFAULT_SITES,
         background=background,
+        evalue=_evalue(settings.get("e", "")),
     )
     return motif, at
+
+
+def _evalue(stated: str) -> float | None:
+    """Files have 0 where there is none."""
+    return float(stated) if is_number(stated) and float(stated) > 0 else None
 
 
 def read_meme_xml(path: FilePath, text: str) -> list[PSFM]:
@@ -162,19 +170,21 @@ def read_meme_xml(path: FilePath, text: str) -> list[PSFM]:
             rows = motif.findall("probabilities//alphabet_array") or motif.findall("pos")
             sites = float(motif.get("sites") or motif.get("nsites") or 0) or DEFAULT_SITES
             matrix, name = np.array(list(map(frequencies_in, rows))), motif.get("alt", "")
-            motifs.append(
-                PSFM(matrix, id, name, alphabet=alphabet, sites=sites, background=background)
-            )
+            read = PSFM(matrix, id, name, alphabet=alphabet, sites=sites, background=background)
+            evalue = _evalue(motif.get("e_value") or motif.get("evalue", ""))
+            motifs.append(replace(read, evalue=evalue))
     return motifs
 
 
-def format_meme(motifs: Sequence[PSFM], header_of: PSFM | None = None) -> str:
+def format_meme(
+    motifs: Sequence[PSFM], header_of: PSFM | None = None, both_strands: bool = True
+) -> str:
     """The alphabet and the background are those of `header_of`, or else of the first motif."""
     first = header_of or motifs[0]
     letters, background = first.letters, first.background
     lines = ["MEME version 4", "", f"ALPHABET= {letters}", ""]
     if first.alphabet == "dna":
-        lines += ["strands: + -", ""]
+        lines += ["strands: + -" if both_strands else "strands: +", ""]
     if background is not None and all(np.array_equal(m.background, background) for m in motifs):  # type: ignore[arg-type]
         pairs = (f"{letter} {share:.9g}" for letter, share in zip(letters, background, strict=True))
         lines += ["Background letter frequencies", " ".join(pairs), ""]

@@ -3,7 +3,8 @@
 import re
 
 from genoml_fast.io.files import FilePath, format_error, without_compression
-from genoml_fast.motifs.formats.common import FOUND_SEQUENCES, blaming
+from genoml_fast.motifs.formats.common import FOUND_SEQUENCES
+from genoml_fast.motifs.parsing import blaming
 from genoml_fast.motifs.psfm import PSFM
 
 _SITE = re.compile("[ACGTUNBDHKMRSVWY]+", re.IGNORECASE)

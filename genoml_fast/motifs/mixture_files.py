@@ -1,11 +1,11 @@
 """Files of Dirichlet mixtures: a table with a header, and that of HMMER's library Easel."""
 
-import os
 from itertools import islice
 
 import numpy as np
 
-from genoml_fast.errors import InputError, check_choice, quoted
+from genoml_fast.arrays import Floats
+from genoml_fast.errors import check_choice, quoted
 from genoml_fast.io.files import (
     FilePath,
     check_path,
@@ -15,23 +15,17 @@ from genoml_fast.io.files import (
     without_compression,
 )
 from genoml_fast.io.rows import is_number, split_row
-from genoml_fast.motifs.dirichlet import DirichletMixture
-from genoml_fast.motifs.formats.common import blaming, parse_numbers
+from genoml_fast.motifs.parsing import parse_numbers
 from genoml_fast.sequences.alphabet import alphabet_with, letters_of
 
-PriorLike = DirichletMixture | FilePath
 _Line = tuple[int, str]
 
 MIXTURE_FORMATS = ("easel", "tsv")
 _MOST_LINES = 100_000
 
 
-def read_dirichlet(path: FilePath) -> DirichletMixture:
-    """Read a mixture, telling its format from the content.
-
-    A table has a row per component, and columns headed `weight` and by the letters, in any order.
-    Easel's format has the numbers of letters and of components, then each weight and its alphas.
-    """
+def read_components(path: FilePath) -> tuple[Floats, str]:
+    """A row for each component, of its weight and its alphas; and the alphabet, if stated."""
     check_path(path, "a Dirichlet mixture")
     lines = list(islice(read_lines(path), _MOST_LINES + 1))
     if len(lines) > _MOST_LINES:
@@ -43,27 +37,15 @@ def read_dirichlet(path: FilePath) -> DirichletMixture:
     return _read_easel(path, lines)
 
 
-def as_prior(prior: PriorLike | None, alphabet: str) -> DirichletMixture:
-    """Without one, the generic mixture. DNA and RNA can share a prior."""
-    if prior is None:
-        return DirichletMixture.generic(alphabet)
-    mixture = read_dirichlet(prior) if isinstance(prior, str | os.PathLike) else prior
-    if not isinstance(mixture, DirichletMixture):
-        raise InputError(f"a prior is a DirichletMixture or a path, not {type(prior).__name__}")
-    if len(mixture.letters) != len(letters_of(alphabet)):
-        raise InputError(f"the prior is for {mixture.alphabet}, but the alphabet is {alphabet}")
-    return mixture
-
-
-def write_dirichlet(mixture: DirichletMixture, path: FilePath, format: str | None) -> None:
+def write_components(table: Floats, letters: str, path: FilePath, format: str | None) -> None:
     check_path(path, "the file to write")
     format = format or ("tsv" if without_compression(path).suffix.lower() == ".tsv" else "easel")
     check_choice("the mixture's format", format, MIXTURE_FORMATS)
     if format == "tsv":
-        separator, header = "\t", ["weight", *mixture.letters]
+        separator, header = "\t", ["weight", *letters]
     else:
-        separator, header = " ", [str(len(mixture.letters)), str(len(mixture.weights))]
-    rows = [header, *np.column_stack([mixture.weights, mixture.alphas]).tolist()]
+        separator, header = " ", [str(len(letters)), str(len(table))]
+    rows = [header, *table.tolist()]
     with open_output(path) as file:
         file.write("".join(separator.join(map(str, row)) + "\n" for row in rows).encode())
 
@@ -72,7 +54,7 @@ def _is_letter(field: str) -> bool:
     return len(field) == 1 and field.isalpha()
 
 
-def _read_table(path: FilePath, header: _Line, lines: list[_Line]) -> DirichletMixture:
+def _read_table(path: FilePath, header: _Line, lines: list[_Line]) -> tuple[Floats, str]:
     headings = split_row(header[1].lower())
     letters = "".join(filter(_is_letter, headings))
     if (alphabet := alphabet_with(letters)) is None:
@@ -93,11 +75,10 @@ def _read_table(path: FilePath, header: _Line, lines: list[_Line]) -> DirichletM
         table.append(parse_numbers(path, number, [fields[at] for at in wanted]))
     if not table:
         raise format_error(path, "the table has no component; is the file truncated?")
-    with blaming(path, None):
-        return DirichletMixture(np.array(table)[:, 0], np.array(table)[:, 1:], alphabet=alphabet)
+    return np.array(table), alphabet
 
 
-def _read_easel(path: FilePath, lines: list[_Line]) -> DirichletMixture:
+def _read_easel(path: FilePath, lines: list[_Line]) -> tuple[Floats, str]:
     words = [(number, word) for number, line in lines for word in line.partition("#")[0].split()]
     sizes = [word for _, word in words[:2]]
     if len(sizes) < 2 or not all(is_number(own) and float(own).is_integer() for own in sizes):
@@ -114,6 +95,4 @@ def _read_easel(path: FilePath, lines: list[_Line]) -> DirichletMixture:
             f"expected a weight and {letters:g} alphas for each of {components:g} components, "
             f"but found {len(values)} numbers",
         )
-    table = np.reshape(values, (components, -1))
-    with blaming(path, None):
-        return DirichletMixture(table[:, 0], table[:, 1:])
+    return np.reshape(values, (components, -1)), ""

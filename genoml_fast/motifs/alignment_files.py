@@ -17,7 +17,7 @@ from genoml_fast.io.files import (
     without_compression,
 )
 from genoml_fast.motifs.alignments import Alignment
-from genoml_fast.motifs.formats.common import blaming
+from genoml_fast.motifs.parsing import blaming
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import read_sequences
 
@@ -129,10 +129,10 @@ def _without_insertions(records: Sequences) -> Sequences:
     """In A2M and A3M, lower case and dots are insertions. Elsewhere, case means nothing."""
     rows = [row if isinstance(row, str) else row.decode("latin-1") for row in records.letters]
     matches = [row.translate(_WITHOUT_INSERTIONS) for row in rows]
-    has_padded_insertions = len({row.translate(_STATES) for row in rows}) == 1 and any(
-        "." in row for row in rows
-    )
-    is_ragged = len(set(map(len, rows))) > 1
-    if (is_ragged or has_padded_insertions) and len(set(map(len, matches))) == 1 and matches[0]:
+    states_agree = len({row.translate(_STATES) for row in rows}) == 1
+    is_a2m = states_agree and any("." in row for row in rows)
+    is_a3m = len(set(map(len, rows))) > 1
+    matches_align = len(set(map(len, matches))) == 1 and bool(matches[0])
+    if (is_a2m or is_a3m) and matches_align:
         return Sequences(matches, records.names)
     return records
