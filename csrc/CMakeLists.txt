@@ -53,6 +53,8 @@ add_library(genoml_core STATIC
   motifs/seeds.cpp
   motifs/site_set.cpp
   motifs/word_index.cpp
+  networks/family_scores.cpp
+  networks/sparse_candidates.cpp
   preprocessing/donors.cpp
   sequences/alphabet.cpp
   sequences/block.cpp

@@ -13,7 +13,16 @@ from genoml_fast.hmm import Emission
 PAGES = (page for page in Path(__file__).parent.rglob("*.md") if page.name != "api.md")
 MANUAL = "".join(page.read_text() for page in PAGES)
 MODULES = ["", ".kernels", ".svm", ".hmm", ".segmentation", ".expression"]
-MODULES += [".preprocessing", ".evaluation", ".clustering", ".genes", ".plot", ".errors"]
+MODULES += [
+    ".preprocessing",
+    ".evaluation",
+    ".clustering",
+    ".genes",
+    ".integration",
+    ".networks",
+    ".plot",
+    ".errors",
+]
 # Classes that are returned or subclassed, so that their constructors are not for users.
 RETURNED = {"Annotation", "Emission", "Kernel", "KmerWeights", "Regions", "StateModel", "Tracks"}
 RETURNED |= {"Classification", "Comparison", "GeneModel", "Signature"}

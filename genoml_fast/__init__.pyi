@@ -4,8 +4,10 @@ from . import evaluation as evaluation
 from . import expression as expression
 from . import genes as genes
 from . import hmm as hmm
+from . import integration as integration
 from . import kernels as kernels
 from . import motifs as motifs
+from . import networks as networks
 from . import plot as plot
 from . import preprocessing as preprocessing
 from . import segmentation as segmentation

@@ -369,3 +369,17 @@ class GeneDecoder:
     def decode(
         self, text: Text, encoding: Encoding, cut_costs: ArrayLike, threads: int, /
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+
+MOST_PARENTS: int
+
+def search_networks(
+    values: ArrayLike,
+    resamples: ArrayLike,
+    seeds: ArrayLike,
+    prior_samples: float,
+    candidates: int,
+    most_parents: int,
+    most_rounds: int,
+    threads: int,
+    /,
+) -> NDArray[np.int32]: ...

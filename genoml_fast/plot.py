@@ -13,22 +13,26 @@ from genoml_fast.io.files import FilePath, open_output
 from genoml_fast.motifs.background import BackgroundLike
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
 from genoml_fast.motifs.psfm import PSFM
+from genoml_fast.networks.edges import to_networkx
 from genoml_fast.sequences.alphabet import letters_of
 from genoml_fast.svm.attributions import Attributions
 
 try:
     import logomaker
+    import networkx
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(
-        f"logos need {missing.name}; install genoml-fast with its extra: pip install '.[plot]'"
+        f"pictures need {missing.name}; install genoml-fast with its extra: pip install '.[plot]'"
     ) from None
 
 MOST_LOGOS = 100
 MOST_ATTRIBUTION_LOGOS = 10
 MOST_POSITIONS = 2000
+MOST_EDGES = 2000
+_NETWORK_SIZE = 9, 9
 _INCHES_PER_POSITION = 0.32
 _INCHES_PER_LOGO = 1.7
 
@@ -109,6 +113,40 @@ def save_attribution_logos(
     # Each logo has set the shared axis to its own range.
     spans = [ax.dataLim.intervaly for ax in figure.axes]
     figure.axes[0].set_ylim(min(low for low, _ in spans), max(high for _, high in spans))
+    with open_output(path) as file:
+        figure.savefig(file, format=format, dpi=150)
+
+
+def network(
+    scores: Any, genes: Any = None, ax: Axes | None = None, *, top: int = 100, least: float = 0
+) -> Axes:
+    """Draw the best edges of `infer_network`'s scores, each as wide as its score."""
+    check_number("top", top, 1, MOST_EDGES, whole=True)
+    graph = to_networkx(scores, genes, top=top, least=least)
+    graph.remove_nodes_from(list(networkx.isolates(graph)))
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=_NETWORK_SIZE, layout="constrained").add_subplot()
+    places = networkx.spring_layout(
+        graph.to_undirected(), weight=None, iterations=200, method="energy", seed=0
+    )
+    weights = [weight for *_, weight in graph.edges(data="weight")]
+    widths = [0.5 + 2.5 * weight / max(weights) for weight in weights]
+    networkx.draw_networkx_edges(graph, places, ax=ax, width=widths, edge_color="#7f8a99")
+    frame = {"boxstyle": "round", "facecolor": "#e3effa", "edgecolor": "none"}
+    for gene, (x, y) in places.items():
+        ax.text(x, y, gene, size=7, ha="center", va="center", bbox=frame, parse_math=False)
+    ax.set_axis_off()
+    return ax
+
+
+def save_network(
+    scores: Any, genes: Any, path: FilePath, *, top: int = 100, least: float = 0
+) -> None:
+    """Save the picture of `network` as PNG, SVG or PDF."""
+    format, figure = picture_format(path), Figure(figsize=_NETWORK_SIZE, layout="constrained")
+    network(scores, genes, figure.add_subplot(), top=top, least=least)
     with open_output(path) as file:
         figure.savefig(file, format=format, dpi=150)
 

@@ -7,8 +7,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_native NO_EXTRAS
-  discovery.cpp genes.cpp hmm.cpp io.cpp kernels.cpp module.cpp motifs.cpp preprocessing.cpp
-  sequences.cpp svm.cpp word_models.cpp)
+  discovery.cpp genes.cpp hmm.cpp io.cpp kernels.cpp module.cpp motifs.cpp networks.cpp
+  preprocessing.cpp sequences.cpp svm.cpp word_models.cpp)
 target_link_libraries(_native PRIVATE genoml_core)
 
 foreach(name bam expression fasta intervals numbers overlaps)

@@ -78,6 +78,7 @@ void bind_motifs(py::module_& module);
 void bind_discovery(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_genes(py::module_& module);
+void bind_networks(py::module_& module);
 void bind_hmm(py::module_& module);
 void bind_preprocessing(py::module_& module);
 void bind_svm(py::module_& module);

@@ -23,6 +23,7 @@ PYBIND11_MODULE(_native, module) {
   bind_discovery(module);
   bind_kernels(module);
   bind_genes(module);
+  bind_networks(module);
   bind_hmm(module);
   bind_preprocessing(module);
   bind_svm(module);

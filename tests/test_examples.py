@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from plain import fasta
 
 from genoml_fast.expression import Expression
@@ -68,3 +69,32 @@ def test_parzen_outliers(rng, tmp_path):
     assert 0.1 < float(width) < 3
     assert first == "17"
     assert len(others) < 3
+
+
+def numbers_by_name(lines):
+    return {name: list(map(float, own)) for name, *own in (line.split("\t") for line in lines[1:])}
+
+
+def test_transitive_edges():
+    scores = numbers_by_name(run("transitive_edges.py"))
+    assert scores["correlation"][2] > 0.7
+    assert all(scores[joint][2] < min(scores[joint][:2]) / 3 for joint in list(scores)[1:])
+
+
+def test_expression_from_promoters():
+    fits = numbers_by_name(run("expression_from_promoters.py"))
+    assert fits["both"][1] > 0.75 > max(fits["motifs"] + fits["histones"])
+
+
+def test_network_accuracy(data):
+    found = numbers_by_name(run("network_accuracy.py", data / "networks", "correlation"))
+    assert found["correlation"] == pytest.approx(
+        [0.196, 0.272, 0.342, 0.305, 0.216, 0.266, 0.597], abs=0.0015
+    )
+
+
+@pytest.mark.slow
+def test_the_default_network_method(data):
+    assert (
+        numbers_by_name(run("network_accuracy.py", data / "networks", "forest"))["forest"][5] >= 0.3
+    )

@@ -10,7 +10,7 @@ import warnings
 import click
 
 from genoml_fast import __version__
-from genoml_fast.cli import expression, genes, motifs, segment, svm
+from genoml_fast.cli import expression, genes, motifs, network, segment, svm
 from genoml_fast.errors import InputError
 
 
@@ -36,7 +36,14 @@ def info() -> None:
     click.echo(f"threads: {usable_cores()}")
 
 
-for command in (*motifs.COMMANDS, svm.svm, segment.segment, expression.expression, genes.genes):
+for command in (
+    *motifs.COMMANDS,
+    svm.svm,
+    segment.segment,
+    expression.expression,
+    genes.genes,
+    network.network,
+):
     commands.add_command(command)
 
 

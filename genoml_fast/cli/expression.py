@@ -45,10 +45,16 @@ def _folds(_: click.Context, __: click.Parameter, text: str | None) -> int | str
     return int(text) if text and text.isdecimal() else text
 
 
-_samples_in_option = click.option(
+samples_in_option = click.option(
     "--samples-in",
     type=click.Choice(["rows", "columns"], case_sensitive=False),
     help="Where MATRIX has its samples.  [default: worked out from the names]",
+)
+transform_option = click.option(
+    "--transform",
+    type=click.Choice(["auto", "none", "log", "cpm"], case_sensitive=False),
+    default="auto",
+    help="log2 of values or of counts per million.  [default: as the values suggest]",
 )
 _where_option = click.option(
     "--where",
@@ -69,18 +75,13 @@ _study_options = together(
         help="Join these classes of COLUMN, as in 'B=B*'; repeatable.",
     ),
     click.option("--genes", metavar="FILE", help="Only the genes of this list or GMT file."),
-    click.option(
-        "--transform",
-        type=click.Choice(["auto", "none", "log", "cpm"], case_sensitive=False),
-        default="auto",
-        help="log2 of values or of counts per million.  [default: as the values suggest]",
-    ),
+    transform_option,
     click.option(
         "--min-level",
         type=float,
         help="Only genes above this, after the transform, in a quarter of the samples.",
     ),
-    _samples_in_option,
+    samples_in_option,
     flag("--drop-unmatched", "Leave out samples that only one file has, instead of failing."),
     verbose_option,
 )
@@ -103,15 +104,24 @@ def _read_study(output: str, options: dict[str, Any]) -> tuple[Expression, str, 
             "expected MATRIX, the sample table SAMPLES, and the name of its COLUMN"
         )
     prepare(output, [matrix, *rest[:-1], listed])
-    from genoml_fast.expression.gene_lists import read_gene_lists
+    from genoml_fast.expression.gene_lists import read_listed_genes
     from genoml_fast.expression.reading import read_expression
 
-    genes = listed and [gene for own in read_gene_lists(listed).values() for gene in own]
+    genes = read_listed_genes(listed) if listed else None
     reading = {name: options.pop(name) for name in ("samples_in", "drop_unmatched")}
     data = _chosen(read_expression(matrix, *rest[:-1], **reading), options.pop("where"))
     if merges := options.pop("merge"):
         data = data.merged(rest[-1], {new: _values(data, rest[-1], old) for new, old in merges})
     return data, rest[-1], genes
+
+
+def announced_transform(data: Expression, transform: str) -> str:
+    """A command in a pipe prints no settings, but this choice must not pass unseen."""
+    from genoml_fast.expression.scales import TRANSFORMS, usual_transform
+
+    if transform == "auto" and (transform := usual_transform(data.X)) != "none":
+        warn(f"the values are not logarithms, so {TRANSFORMS[transform]} is used; see --transform")
+    return transform
 
 
 def _chosen(data: Expression, conditions: list[list[str]]) -> Expression:
@@ -162,14 +172,11 @@ def test(
     """Test each gene for a difference by COLUMN, with limma's moderated t. The best come first."""
     data, column, genes = _read_study(output, options)
     from genoml_fast.expression.differential import design_for, differential_columns
-    from genoml_fast.expression.scales import TRANSFORMS, is_expressed, usual_transform
+    from genoml_fast.expression.scales import TRANSFORMS, is_expressed
     from genoml_fast.io.columns import take_rows
 
     format = table_format(output, format)
-    if transform == "auto" and (transform := usual_transform(data.X)) != "none":
-        warn(
-            f"the values are not logarithms, so {TRANSFORMS[transform]} is tested; see --transform"
-        )
+    transform = announced_transform(data, transform)
     data, design = design_for(data.transformed(transform), column, **options)
     data = data.take_genes(genes) if genes else data
     if min_level is not None:
@@ -265,7 +272,7 @@ def classify(
 @click.argument("samples", required=False)
 @_where_option
 @click.option("--truth", metavar="COLUMN", help="Add the known classes, and count the right calls.")
-@_samples_in_option
+@samples_in_option
 @output_options(*TABLES)
 @verbose_option
 def predict(
@@ -316,7 +323,7 @@ def predict(
 @click.option(
     "--weights", type=click.Choice(["uniform", "distance"]), default="uniform", show_default=True
 )
-@_samples_in_option
+@samples_in_option
 @output_options(*TABLES)
 @threads_option
 @verbose_option

@@ -23,3 +23,8 @@ def read_gene_lists(path: FilePath) -> dict[str, list[str]]:
             sets[title] = list(filter(None, cells[1:]))
     check_genes(name_of(path), sorted({gene for genes in sets.values() for gene in genes}))
     return sets
+
+
+def read_listed_genes(path: FilePath) -> list[str]:
+    """Of all the file's lists together."""
+    return [gene for own in read_gene_lists(path).values() for gene in own]

@@ -14,6 +14,7 @@
 #include "kernels/worths.h"
 #include "motifs/best.h"
 #include "motifs/scanner.h"
+#include "networks/sparse_candidates.h"
 #include "preprocessing/donors.h"
 #include "svm/attribution.h"
 #include "svm/mutagenesis.h"
@@ -271,6 +272,24 @@ Numbers donors(const Parallel& parallel) {
   return values;
 }
 
+// A chain, whose neighbours alone should be joined.
+Numbers networks(const Parallel&) {
+  const size_t count = 500, genes = 6;
+  Numbers values = uniform(count * genes, 0, 1), joined(genes * genes), expected = joined;
+  for (size_t at = 0; at < values.size(); ++at) values[at] += at % genes ? values[at - 1] : 0;
+  std::vector<int64_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  const auto scores = gaussian_scores({values.data(), genes, rows.data(), count});
+  const Dag dag = search_network(*scores, genes, {5, 5, 10}, 0);
+  for (uint32_t gene = 0; gene < genes; ++gene) {
+    if (gene > 0) expected[(gene - 1) * genes + gene] = 1;
+    for (uint32_t other : dag.parents(gene))
+      joined[std::min(gene, other) * genes + std::max(gene, other)] = 1;
+  }
+  expect_close("a chain", joined, expected, 0);
+  return joined;
+}
+
 struct Case {
   std::string name;
   Numbers (*run)(const Parallel&);
@@ -284,7 +303,8 @@ int main() {
   using namespace genoml;
   const Case cases[] = {
       {"motifs", motifs, 0},    {"words", words, 0},  {"positions", positions, 1e-12},
-      {"solver", solver, 1e-3}, {"hmms", hmms, 1e-8}, {"donors", donors, 1e-12}};
+      {"solver", solver, 1e-3}, {"hmms", hmms, 1e-8}, {"donors", donors, 1e-12},
+      {"networks", networks, 0}};
   for (const Case& own : cases) {
     Numbers baseline;
     for (InstructionSet set : supported_instruction_sets()) {

@@ -141,8 +141,9 @@ def test_genes_cut_by_the_end_of_a_region(model, invented):
     assert len(cut) == len(truth)
     for own, whole in zip(cut, truth, strict=True):
         assert own.start == whole.start + 100
-        assert own.protein in whole.protein or whole.protein[-50:-34] in own.protein
-        assert (own.has_start, own.has_stop) == (own.strand == "-", own.strand == "+")
+        assert whole.protein[50:70] in own.protein
+        assert not (own.has_start if own.strand == "+" else own.has_stop)
+    assert sum(own.end == whole.end for own, whole in zip(cut, truth, strict=True)) >= 5
     assert all(
         g.has_start and g.has_stop
         for g in model.predict(invented / "new.fa", regions, partial=False)

@@ -1,0 +1,8 @@
+"""Networks of genes, inferred from their expression.
+
+Names load on first use, because some methods bring in scikit-learn. `__init__.pyi` lists them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
