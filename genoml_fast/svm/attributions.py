@@ -12,10 +12,10 @@ from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import check_choice
 from genoml_fast.io.columns import Column, Columns, Labels
-from genoml_fast.kernels.inputs import Checker
 from genoml_fast.memory import check_fits
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 from genoml_fast.sequences.collection import Sequences
+from genoml_fast.svm.scorer import Scorer
 from genoml_fast.svm.sequence_model import SequenceModel
 
 
@@ -35,8 +35,8 @@ class Attributions:
         return self.hypothetical * self.one_hot + 0.0  # which turns -0 into 0
 
 
-def checked_text(model: SequenceModel, sequences: Sequences, threads: int) -> _native.Text:
-    with Checker.against(model.needs, model.support, threads) as checker:
+def checked_text(model: Scorer, sequences: Sequences, threads: int) -> _native.Text:
+    with model.checker(threads) as checker:
         text = checker.text_of(sequences)
     shape = len(text), len(letters_of(model.needs.alphabet)), int(text.lengths().max(initial=0))
     check_fits(

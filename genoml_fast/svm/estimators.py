@@ -153,13 +153,13 @@ class BaseSVM(SequenceMethods, BaseEstimator):  # type: ignore[misc]
                 examples = SequenceExamples(deepcopy(self.kernel), text)
             else:
                 examples = FunctionExamples(self.kernel, X)
-            return examples, _weights(sample_weight, len(examples))
+            return examples, checked_weights(sample_weight, len(examples))
 
         check_choice(
             "kernel, if not a string kernel,", self.kernel, [*VECTOR_KERNELS, "precomputed"]
         )
         X = self._numbers(X, self.kernel == "precomputed", reset=True)
-        weights = _weights(sample_weight, X.shape[0])
+        weights = checked_weights(sample_weight, X.shape[0])
         if self.kernel == "precomputed":
             return PrecomputedColumns(np.arange(len(X)), X), weights
         check_number("degree", self.degree, 0, 1e6, whole=True)
@@ -423,7 +423,7 @@ def read_lsgkm(path: FilePath, *, compatible: bool = False, n_jobs: int | None =
     return as_estimator(lsgkm.read_machine(path, compatible)).set_params(n_jobs=n_jobs)
 
 
-def _weights(sample_weight: Any, count: int) -> Floats:
+def checked_weights(sample_weight: Any, count: int) -> Floats:
     if count == 0:
         raise InputError("there are no examples to train on")
     if sample_weight is None:

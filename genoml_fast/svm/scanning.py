@@ -25,8 +25,8 @@ from genoml_fast.parallel import Progress, read_ahead
 from genoml_fast.sequences.alphabet import encoding_of, reverse_complement
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import SequencesLike, Source, resolve
-from genoml_fast.svm.sequence_model import Integers, SequenceModel
-from genoml_fast.svm.windows import Windows, recipe_for
+from genoml_fast.svm.scorer import Integers, Scorer
+from genoml_fast.svm.windows import Windows
 
 SCAN_FORMATS = dict.fromkeys([*TABLE_FORMATS, "bedgraph", "bigwig", "bed", "narrowpeak"])
 WIDEST_WINDOW = 100_000
@@ -35,7 +35,7 @@ WINDOWS_AT_ONCE = 1 << 17
 
 @dataclass(frozen=True)
 class Scan:
-    model: SequenceModel
+    model: Scorer
     window: int
     step: int
     strand: str | None  # None follows each region's strand
@@ -44,7 +44,7 @@ class Scan:
 
     @staticmethod
     def of(
-        model: SequenceModel,
+        model: Scorer,
         window: int | None,
         step: int | None,
         strand: str | None,
@@ -111,7 +111,7 @@ class Scan:
                 for own in placed
             )
         else:
-            recipe = recipe_for(self.model)
+            recipe = self.model.recipe()
             sums = self.workers.map((own, own.as_task(recipe, self.window), ()) for own in placed)
         for own, scores in sums:
             scores = scores[::-1] if self.strand == "-" else scores
@@ -123,7 +123,7 @@ class Scan:
         needs = self.model.needs
         encoding, seen, scored, last_scored = encoding_of(needs.alphabet), 0, 0, -1
         last_origin = None  # where the sequence began that the last batch left unfinished
-        # Without a table, a window costs a kernel value for each support vector.
+        # Without a table, each window is scored from scratch, which is far slower.
         at_once = WINDOWS_AT_ONCE // (1 if self.model.is_linear_in_words else 32)
         stride = min(max(1, at_once) * self.step, 1 << 23)
         for batch in source.batches(self.window - 1, self.threads):
@@ -210,7 +210,7 @@ class Scan:
         )
 
 
-def checked_window(model: SequenceModel, window: int | None) -> int:
+def checked_window(model: Scorer, window: int | None) -> int:
     if window is None:
         return min(model.usual_length, WIDEST_WINDOW)
     widest = LSGKM_LONGEST if model.needs.compatible else WIDEST_WINDOW

@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
+from genoml_fast.cluster import Recipe
 from genoml_fast.errors import InputError
 from genoml_fast.kernels.base import Kernel, Normalized, Sum, Weighted
 from genoml_fast.kernels.fisher import Fisher, inner_products
+from genoml_fast.kernels.inputs import Checker
 from genoml_fast.kernels.words import WordKernel
-from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
-
-Integers = NDArray[np.int64]
+from genoml_fast.svm.scorer import Integers, Scorer
 
 _CELLS_AT_ONCE = 1 << 24
 _LETTERS_AT_ONCE = 1 << 22
 _MOST_TABLE_BYTES = 512 << 20
 
 
-class SequenceModel:
+class SequenceModel(Scorer):
     """`coefficients` is outputs x support vectors. All but `sums` is for a single output.
 
     A linear word kernel on DNA is folded into a table of all words, once, on first use.
@@ -55,8 +55,13 @@ class SequenceModel:
         lengths = self.support.lengths()
         return int(np.median(lengths)) if len(lengths) else self.needs.word_length
 
+    def recipe(self) -> Recipe[Scorer]:
+        return Recipe(_model_of, self.kernel, self.support.letters(), self.coefficients)
+
+    def checker(self, threads: int) -> Checker:
+        return Checker.against(self.needs, self.support, threads)
+
     def sums(self, text: _native.Text, threads: int) -> Floats:
-        """Sequences x outputs, without the bias."""
         if self.has_table and (self._keeps_tables or self._prefers_new_tables(text)):
             words, outputs = self._word_kernel("a table"), range(len(self.coefficients))
             tables = (self._score_table(output, threads) for output in outputs)
@@ -83,13 +88,12 @@ class SequenceModel:
     def window_sums(
         self, text: _native.Text, sequences: Integers, offsets: Integers, width: int, threads: int
     ) -> Floats:
-        """For windows without unknown letters, each as a sequence of its own, without the bias."""
         if self.has_table:
             words, table = self._word_kernel("a table"), self._score_table(0, threads)
             return _native.score_windows_by_table(
                 words, table, text, sequences, offsets, width, threads
             )
-        return self.sums(text.windows(sequences, offsets, width), threads)[:, 0]
+        return super().window_sums(text, sequences, offsets, width, threads)
 
     def hypothetical_importance(self, text: _native.Text, threads: int) -> Floats:
         if self._terms:
@@ -115,19 +119,7 @@ class SequenceModel:
         if self._words:
             weights = self.coefficients[0]
             return _native.mutate_by_pairs(self._words, self.support, weights, text, threads)
-        alphabet = letters_of(self.needs.alphabet).encode()
-        changes = np.zeros((len(text), len(alphabet), text.lengths().max(initial=0)))
-        for own, letters in zip(changes, text.letters(), strict=True):
-            codes = encode(letters, encoding_of(self.needs.alphabet))
-            is_new = (np.arange(len(alphabet))[:, None] != codes) & (codes < len(alphabet))
-            new, positions = np.nonzero(is_new)
-            mutants = (
-                letters[:at] + alphabet[code : code + 1] + letters[at + 1 :]
-                for code, at in zip(new.tolist(), positions.tolist(), strict=True)
-            )
-            scores = self.sums(_native.Text([letters, *mutants]), threads)[:, 0]
-            own[new, positions] = scores[1:] - scores[0]
-        return changes
+        return super().mutagenesis(text, threads)
 
     def _word_kernel(self, purpose: str) -> _native.WordKernel:
         if self._words is None:
@@ -197,3 +189,9 @@ class SequenceModel:
             "qs,os->qo", self.kernel.gram(text, self.support, threads), self.coefficients
         )
         return sums
+
+
+def _model_of(kernel: Kernel, support: list[bytes], coefficients: Floats) -> SequenceModel:
+    model, none = SequenceModel(kernel, _native.Text(support), coefficients), np.zeros(0, np.int64)
+    model.window_sums(_native.Text([]), none, none, model.usual_length, 1)  # makes any table, once
+    return model

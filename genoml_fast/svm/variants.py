@@ -17,13 +17,13 @@ from genoml_fast.sequences.alleles import Alleles, describe_variants, read_allel
 from genoml_fast.sequences.alphabet import encoding_of
 from genoml_fast.sequences.source import SequencesLike, resolve
 from genoml_fast.svm.scanning import checked_window
-from genoml_fast.svm.sequence_model import Integers, SequenceModel
+from genoml_fast.svm.scorer import Integers, Scorer
 
 VARIANTS_AT_ONCE = 1 << 14
 _EFFECTS = ("difference", "delta_svm")
 
 WordWeights = Callable[[_native.Text, Integers, Integers, int, int], Floats]
-"""As `SequenceModel.window_sums`, for windows that are single words."""
+"""As `Scorer.window_sums`, for windows that are single words."""
 
 
 class Effects(NamedTuple):
@@ -33,7 +33,7 @@ class Effects(NamedTuple):
     columns: Callable[[Alleles], dict[str, Floats]]
 
 
-def model_effects(model: SequenceModel, window: int | None, threads: int) -> Effects:
+def model_effects(model: Scorer, window: int | None, threads: int) -> Effects:
     if model.needs.alphabet == "protein":
         raise InputError("variants are scored with a model of DNA or RNA, not of protein")
     width = checked_window(model, window)
@@ -114,7 +114,7 @@ def _with_flanks(alleles: Alleles, before: int, after: int, most: int | None = N
     ]
 
 
-def _window_scores(model: SequenceModel, alleles: Alleles, width: int, threads: int) -> Floats:
+def _window_scores(model: Scorer, alleles: Alleles, width: int, threads: int) -> Floats:
     """Both alleles get the same flanks, unless the kernel needs them to have one length."""
     needs = model.needs
     letters = _with_flanks(

@@ -22,7 +22,7 @@ from genoml_fast.kernels.words import Spectrum
 from genoml_fast.parallel import thread_count
 from genoml_fast.sequences.alphabet import encode, encoding_of
 from genoml_fast.sequences.source import SequencesLike
-from genoml_fast.svm.sequence_model import Integers
+from genoml_fast.svm.scorer import Integers
 from genoml_fast.svm.variants import Effects, delta_svm, effect_columns
 
 if TYPE_CHECKING:

@@ -10,9 +10,8 @@ from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Recipe
 from genoml_fast.io.columns import Columns
-from genoml_fast.kernels.base import Kernel
 from genoml_fast.sequences.source import Batch
-from genoml_fast.svm.sequence_model import Integers, SequenceModel
+from genoml_fast.svm.scorer import Integers, Scorer
 
 
 class Windows(NamedTuple):
@@ -26,7 +25,7 @@ class Windows(NamedTuple):
     rows: Integers
     offsets: Integers
 
-    def as_task(self, model: Recipe[SequenceModel], width: int) -> Callable[[], Floats]:
+    def as_task(self, model: Recipe[Scorer], width: int) -> Callable[[], Floats]:
         """A function for their sums that holds only the letters it needs."""
         used, rows = np.unique(self.rows, return_inverse=True)
         begins, ends = np.full(len(used), 2**62), np.zeros(len(used), np.int64)
@@ -38,18 +37,8 @@ class Windows(NamedTuple):
         return partial(_window_sums, model, letters, rows, self.offsets - begins[rows], width)
 
 
-def recipe_for(model: SequenceModel) -> Recipe[SequenceModel]:
-    return Recipe(_model_of, model.kernel, model.support.letters(), model.coefficients)
-
-
-def _model_of(kernel: Kernel, support: list[bytes], coefficients: Floats) -> SequenceModel:
-    model, none = SequenceModel(kernel, _native.Text(support), coefficients), np.zeros(0, np.int64)
-    model.window_sums(_native.Text([]), none, none, model.usual_length, 1)  # makes any table, once
-    return model
-
-
 def _window_sums(
-    model: Recipe[SequenceModel],
+    model: Recipe[Scorer],
     letters: list[str | bytes],
     rows: Integers,
     offsets: Integers,
