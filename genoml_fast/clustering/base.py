@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genoml_fast.arrays import Floats, Rows
@@ -43,8 +44,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 "X must be a matrix of numbers; sequences need a string kernel, as in "
                 "KernelKMeans(kernel=Spectrum())"
             )
+        finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         with input_errors():
-            numbers: Floats = validate_data(self, X, reset=reset, dtype=float, order="C")
+            numbers: Floats = validate_data(
+                self, X, reset=reset, dtype=float, order="C", ensure_all_finite=finite
+            )
         return numbers
 
 
@@ -110,6 +114,11 @@ def spread_seeds(
         best = costs.sum(axis=1).argmin()
         seeds, nearest = np.append(seeds, candidates[best]), costs[best]
     return seeds
+
+
+def kmeans_centers(X: Floats, count: int, n_init: int, random: np.random.Generator) -> Floats:
+    model = KMeans(count, n_init=n_init, random_state=random.integers(2**31))
+    return np.asarray(model.fit(X).cluster_centers_)
 
 
 def warn_stopped_early(max_iter: int) -> None:

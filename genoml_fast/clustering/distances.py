@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from genoml_fast.arrays import Floats
+from genoml_fast.arrays import Floats, Rows
 from genoml_fast.clustering.base import Clusterer, check_square_fits, check_symmetric
 from genoml_fast.errors import InputError, check_choice
 
@@ -27,6 +27,10 @@ METRICS = (
 
 def between(X: Floats, Y: Floats, metric: str) -> Floats:
     return _checked(cdist(X, Y, _scipy_name(metric)), metric)
+
+
+def nearest_center(X: Floats, centers: Floats) -> Rows:
+    return np.asarray(between(X, centers, "sqeuclidean").argmin(axis=1))
 
 
 def among(X: Floats, metric: str) -> Floats:

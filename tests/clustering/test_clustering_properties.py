@@ -22,6 +22,7 @@ from genoml_fast.clustering import (
     CShell,
     FuzzyCMeans,
     KernelKMeans,
+    NegentropyClustering,
     StabilizedLDA,
 )
 from genoml_fast.kernels import Spectrum
@@ -38,6 +39,7 @@ FOR_BLOBS = [CLARA, DIANA, FANNY, FuzzyCMeans, BaggedClustering, KernelKMeans]
         CShell(max_iter=50),
         BaggedClustering(n_resamples=3),
         KernelKMeans(n_init=2),
+        NegentropyClustering(),
     ]
 )
 def test_scikit_learns_checks(estimator, check):
