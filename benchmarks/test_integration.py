@@ -21,7 +21,7 @@ def training_fold():
     if not (data := os.environ.get("GENOML_FAST_DATA")):
         rng = np.random.default_rng(0)
         labels = rng.random((6, 1652)) < 0.1
-        signals = [labels.T @ rng.normal(0, 0.3, (6, 77)) for _ in range(3)]
+        signals = [labels.T @ rng.normal(0, 0.1, (6, 77)) for _ in range(3)]  # weak, as in yeast
         profiles = [signal + rng.normal(size=signal.shape) for signal in signals]
         return [np.exp(np.corrcoef(own) - 1) for own in profiles], labels
     example = runpy.run_path(EXAMPLE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ from genoml_fast.svm.solvers import SolverSettings, matrix_solver
 from genoml_fast.svm.training import two_class_dual, warn_if_stopped_early
 
 _INNER_FOLDS = 3
+_INNER_TOL = 0.05  # held-out scores only set a few weights, so need not be exact
 
 
 class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -78,19 +80,19 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         total = np.empty((count, count))
         add_up(kernels, weights / scales, total)
-        solver = matrix_solver(total, settings)
-        solution = solver(dual, np.zeros(count))
+        start = np.zeros(count)
         if len(kept := np.flatnonzero(weights)) > 1:
             inner_folds = usual_folds(_INNER_FOLDS, labels, groups)
             folds = make_folds(inner_folds, labels, groups, self.random_state)
             tests = [test for _, test in folds.values()]
-            start = solution.coefficients
+            solver = matrix_solver(total, replace(settings, tol=max(self.tol, _INNER_TOL)))
+            start = solver(dual, start).coefficients
             parts = held_out_parts([kernels[at] for at in kept], solver, dual, start, tests)
             parts *= (weights / scales)[kept]
             weights[kept] *= rescaling(parts, dual.targets, self.shrinkage)
             weights /= weights.sum()
             add_up(kernels, weights / scales, total)
-            solution = matrix_solver(total, settings)(dual, start)
+        solution = matrix_solver(total, settings)(dual, start)
         warn_if_stopped_early([solution])
 
         self.classes_, self.scales_, self.alignments_ = classes, scales, alignments
@@ -111,7 +113,7 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         scores = np.full(len(kernels[0]), self.intercept_)
         for at in np.flatnonzero(self.weights_):
             with np.errstate(invalid="ignore"):
-                sums = kernels[at] @ self.coefficients_
+                sums = np.vecdot(kernels[at], self.coefficients_)
             check_finite(sums, f"kernel {at}")
             scores += sums * self.weights_[at] / self.scales_[at]
         return scores

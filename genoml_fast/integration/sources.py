@@ -159,7 +159,7 @@ def check_gram(matrix: Floats, role: str) -> None:
     """Products with a random vector show asymmetry far sooner than a transposed copy does."""
     probe = np.random.default_rng(0).normal(size=len(matrix))
     with np.errstate(invalid="ignore", over="ignore"):
-        forwards, backwards = matrix @ probe, probe @ matrix
+        forwards, backwards = np.vecdot(matrix, probe), np.einsum("i,ij", probe, matrix)
     check_finite(forwards, role)
     if abs(forwards - backwards).max() > 1e-4 * abs(forwards).max():
         raise InputError(f"{role} must be symmetric, with rows and columns in one order")

@@ -8,6 +8,13 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """BLAS's threads wait for each other many times over when the cores are busy."""
+    for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
+        monkeypatch.setenv(name, "1")
+
+
 def table_of(example, data):
     """Each row by its first cell."""
     output = subprocess.check_output([sys.executable, EXAMPLES / example, data / "function"])
