@@ -30,4 +30,8 @@ def load(path: FilePath) -> Any:
             from genoml_fast.genes.model import GeneModel
 
             return GeneModel.from_saved(saved)
+        if saved.kind == "convolutional":
+            from genoml_fast.neural.convolutional import from_saved
+
+            return from_saved(saved)
         raise format_error(path, f"this version opens no model of the kind {saved.kind!r}")
