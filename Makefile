@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 CXX_FILES := $(shell find csrc src tests examples -name '*.cpp' -o -name '*.h')
 BUILD_INPUTS := $(shell find csrc src -type f) setup.py pyproject.toml
 
-.PHONY: demo test lint format bench docs clean
+.PHONY: demo torch test lint format bench docs clean
 
 demo: $(VENV)/.built
 	@mkdir -p build
@@ -15,7 +15,12 @@ demo: $(VENV)/.built
 test: $(VENV)/.built $(VENV)/.extra-test
 	$(BIN)/pytest $(ARGS)
 
-lint: $(VENV)/.built $(VENV)/.extra-lint
+# Without this, the tests of the convolutional models are skipped. On Linux the CPU build, which is
+# far smaller, needs an index or folder that has it, in pip's configuration.
+torch: | $(BIN)/python
+	$(BIN)/pip install --quiet torch==2.13.0
+
+lint: $(VENV)/.built $(VENV)/.extra-lint torch
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -34,7 +39,7 @@ bench: $(VENV)/.built $(VENV)/.extra-bench
 		$(if $(GENOME),--genome=$(GENOME)) $(if $(MOTIFS),--motifs=$(MOTIFS)) $(ARGS)
 
 # The API reference, and the pictures that the tutorials draw.
-docs: $(VENV)/.built $(VENV)/.extra-test
+docs: $(VENV)/.built $(VENV)/.extra-test torch
 	$(BIN)/python docs/write_api.py > docs/api.md
 	mkdir -p build
 	$(BIN)/pytest tests/test_docs.py -k tutorial --basetemp build/pictures

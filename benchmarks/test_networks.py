@@ -11,7 +11,6 @@ from pgmpy.estimators import BDeu, BICGauss, HillClimbSearch
 
 from genoml_fast.expression import Expression
 from genoml_fast.networks import bayesian
-from genoml_fast.networks.job import Job
 
 MOST_PARENTS = 5
 
@@ -35,13 +34,13 @@ def cell_cycle():
 def test_search(model, cell_cycle, seconds, our_seconds, compare):
     X = cell_cycle[:, :100]
     X = np.nan_to_num(X - np.nanmean(X, axis=0))
-    job, graphs = Job(X, [], None, False, 0, 1, lambda *_: None), []
+    graphs = []
     frame = pd.DataFrame(X if model == "gaussian" else 1 * (X > 0.5) - (X < -0.5)).add_prefix("g")
     levels = {name: [-1, 0, 1] for name in frame}
     score = BICGauss(frame) if model == "gaussian" else BDeu(frame, 10, state_names=levels)
 
     def ours():
-        return next(bayesian.networks(job, 0, model, MOST_PARENTS, 15))
+        return next(bayesian.networks(X, 0, model, MOST_PARENTS, 15))
 
     def theirs():
         search = HillClimbSearch(frame)

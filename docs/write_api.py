@@ -20,6 +20,7 @@ MODULES += [
     ".genes",
     ".integration",
     ".networks",
+    ".neural",
     ".plot",
     ".errors",
 ]

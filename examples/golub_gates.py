@@ -47,11 +47,12 @@ def report_planted(seeds: int) -> None:
 def report_golub(golub: Expression, seeds: int) -> None:
     gated = {f"gates, seed {seed}": GatedMLP(GENES, random_state=seed) for seed in range(seeds)}
     f_test = VarianceThreshold(), SelectKBest(k=GENES), StandardScaler()
-    models = gated | {
-        "F-test, linear SVM": make_pipeline(*f_test, SVC(kernel="linear")),
-        # Given only five genes, it keeps them all, so just the selection differs.
-        "F-test, plain network": make_pipeline(*f_test, GatedMLP(GENES)),
+    # Given only five genes, it keeps them all, so just the selection differs.
+    plain = {
+        f"F-test, seed {seed}": make_pipeline(*f_test, GatedMLP(GENES, random_state=seed))
+        for seed in range(seeds)
     }
+    models = gated | plain | {"F-test, linear SVM": make_pipeline(*f_test, SVC(kernel="linear"))}
     is_test = golub.labels("split") == "test"
     folds = [(np.flatnonzero(~is_test), np.flatnonzero(is_test))]
     result = compare(models, golub_logs(golub), golub.labels("label"), cv=folds)
@@ -61,7 +62,8 @@ def report_golub(golub: Expression, seeds: int) -> None:
     for name in models:
         chosen = result.features(name)["selected"].to_numpy() > 0
         print(name, right[name], " ".join(np.array(golub.genes)[chosen]), sep="\t")
-    print(f"gates, mean\t{np.mean([right[name] for name in gated]):.1f}")
+    for selection, names in (("gates", gated), ("F-test", plain)):
+        print(f"{selection}, mean\t{np.mean([right[name] for name in names]):.1f}")
 
 
 if __name__ == "__main__":

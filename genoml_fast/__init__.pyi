@@ -8,6 +8,7 @@ from . import integration as integration
 from . import kernels as kernels
 from . import motifs as motifs
 from . import networks as networks
+from . import neural as neural
 from . import plot as plot
 from . import preprocessing as preprocessing
 from . import segmentation as segmentation

@@ -10,8 +10,8 @@ def load(path: FilePath) -> Any:
     """The model that `save` wrote to `path`. Nothing in the file is run as code."""
     with reading_model(path) as saved:
         if saved.kind == "svm":
-            from genoml_fast.svm.estimators import as_estimator
             from genoml_fast.svm.machine import Machine
+            from genoml_fast.svm.restoring import as_estimator
 
             return as_estimator(Machine.from_saved(saved))
         if saved.kind == "hmm":

@@ -30,6 +30,8 @@ def in_a_clone(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=name_of)
 def test_python_examples(page):
+    if page.name == "neural.md":
+        pytest.importorskip("torch")
     text = "\n".join(blocks(page, "pycon"))
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
@@ -44,10 +46,15 @@ def test_shell_examples(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / (target or page.name)
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
 
 
 def test_the_api_reference_is_current():
+    pytest.importorskip("torch")
     written = subprocess.check_output([sys.executable, ROOT / "docs/write_api.py"], text=True)
     assert written == (ROOT / "docs/api.md").read_text(), "run make docs"

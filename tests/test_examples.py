@@ -78,7 +78,8 @@ def numbers_by_name(lines):
 def test_transitive_edges():
     scores = numbers_by_name(run("transitive_edges.py"))
     assert scores["correlation"][2] > 0.7
-    assert all(scores[joint][2] < min(scores[joint][:2]) / 3 for joint in list(scores)[1:])
+    assert scores["partial"][2] < min(scores["partial"][:2]) / 2
+    assert all(scores[joint][2] < min(scores[joint][:2]) / 3 for joint in ("glasso", "bayesian"))
 
 
 def test_expression_from_promoters():

@@ -40,7 +40,9 @@ class Dag {
 
   bool reverse(uint32_t parent, uint32_t child) {
     remove(parent, child);
-    return add(child, parent) || !add(parent, child);
+    if (add(child, parent)) return true;
+    add(parent, child);
+    return false;
   }
 
  private:

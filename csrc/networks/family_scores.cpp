@@ -10,7 +10,9 @@
 namespace genoml {
 namespace {
 
-constexpr double kLeastVariance = 1e-9;  // below which a gene is a copy of its parents
+// Correlations are shrunk by this share. It keeps a copy of a gene from leaving a variance so small
+// that rounding would look like gains.
+constexpr double kLeastVariance = 1e-5;
 
 class GaussianScores : public FamilyScores {
  public:
@@ -28,7 +30,7 @@ class GaussianScores : public FamilyScores {
       std::for_each(own, own + data.count, [=](double& value) { value /= length; });
       for (size_t other = 0; other < gene; ++other) {
         correlations_[gene * genes_ + other] = correlations_[other * genes_ + gene] =
-            dot(own, &units[other * data.count], data.count);
+            (1 - kLeastVariance) * dot(own, &units[other * data.count], data.count);
       }
       correlations_[gene * genes_ + gene] = 1;
     }
@@ -58,7 +60,7 @@ class GaussianScores : public FamilyScores {
       const double novelty = project(extras[at], count, other);
       const double shared = correlations_[child * genes_ + extras[at]] -
                             std::inner_product(own, own + count, other, 0.0);
-      const double left = variance - (novelty > kLeastVariance ? shared * shared / novelty : 0);
+      const double left = variance - shared * shared / novelty;
       with_extra[at] =
           -samples_ / 2 * std::log(std::max(left, kLeastVariance)) - cost * (count + 1);
     }

@@ -10,7 +10,7 @@
 namespace genoml {
 namespace {
 
-constexpr double kLeastGain = 1e-6;
+constexpr double kLeastGain = 1e-4;
 constexpr double kLeastProgress = 1e-3;  // of a round, as a share of all that was gained
 
 bool contains(const Genes& genes, uint32_t gene) {
@@ -34,7 +34,10 @@ class Search {
     for (size_t round = 0; round < settings_.most_rounds; ++round) {
       for (uint32_t gene = 0; gene < candidates_.size(); ++gene) choose_candidates(gene);
       double gain = climb();
-      for (size_t turn = 0; turn < turns; ++turn) turn_covered_edges(), gain += climb();
+      for (size_t turn = 0; turn < turns; ++turn) {
+        turn_covered_edges();
+        gain += climb();
+      }
       gained += gain;
       if (gain <= kLeastProgress * gained) break;
     }
@@ -60,6 +63,7 @@ class Search {
     for (uint32_t gene = 0; gene < candidates_.size(); ++gene) {
       if (gene != child && !contains(parents, gene)) others.push_back(gene);
     }
+    poll_cancellation();
     candidates_[child] = parents;
     if (parents.size() == settings_.most_parents) return;
     scores_.score(child, parents, others, with_extra_.data());
@@ -105,7 +109,10 @@ class Search {
   bool apply(const Move& move) {
     const auto [gain, lot, kind, parent, child, parent_version, child_version] = move;
     if (child_version != versions_[child]) return false;
-    if (kind == Kind::remove) return dag_.remove(parent, child), true;
+    if (kind == Kind::remove) {
+      dag_.remove(parent, child);
+      return true;
+    }
     if (kind == Kind::add) return dag_.add(parent, child);
     return parent_version == versions_[parent] && dag_.reverse(parent, child);
   }
@@ -122,10 +129,13 @@ class Search {
         if (!apply(move)) continue;
         gained += move.gain;
         ++versions_[move.child];
-        if (move.kind == Kind::reverse) ++versions_[move.parent], offer_moves(move.parent);
+        if (move.kind == Kind::reverse) {
+          ++versions_[move.parent];
+          offer_moves(move.parent);
+        }
         offer_moves(move.child);
+        poll_cancellation();
       }
-      poll_cancellation();
     }
     return gained;
   }

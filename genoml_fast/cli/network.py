@@ -38,7 +38,9 @@ EDGES_PER_GENE = 5
 )
 @click.option("--least", type=float, metavar="SCORE", help="Write all edges from this score up.")
 @click.option("--genes", metavar="FILE", help="Only the genes of this list or GMT file.")
-@click.option("--most-variable", type=click.IntRange(2), metavar="N", help="Only these genes.")
+@click.option(
+    "--most-variable", type=click.IntRange(2), metavar="N", help="Only these, and any regulators."
+)
 @click.option("--regulators", metavar="FILE", help="For forest: only these genes explain others.")
 @click.option("--trees", "n_trees", type=int, help="For forest.  [default: 300]")
 @click.option("--alpha", type=float, help="For glasso.  [default: by cross-validation]")
@@ -67,10 +69,14 @@ def network(
     top: int | None,
     least: float | None,
     plot: str | None,
+    samples_in: str | None,
+    transform: str,
+    genes: str | None,
+    most_variable: int | None,
     **options: Any,
 ) -> str | None:
     """Infer which genes of an expression MATRIX are linked. The best edges come first."""
-    prepare(output, [matrix, options["genes"], options["regulators"]])
+    prepare(output, [matrix, genes, options["regulators"]])
     from genoml_fast.expression.gene_lists import read_listed_genes
     from genoml_fast.io.files import check_writable
     from genoml_fast.io.table_writer import choose_format
@@ -84,13 +90,13 @@ def network(
         picture_format(plot)
     for path in filter(None, (output, plot)):
         check_writable(path)
-    data = _read(matrix, *map(options.pop, ("samples_in", "transform", "genes", "most_variable")))
     options["regulators"] = options["regulators"] and read_listed_genes(options["regulators"])
+    data = _read(matrix, samples_in, transform, genes, most_variable, options["regulators"] or [])
     given = {name: value for name, value in options.items() if value is not None}
     with status_bar(output) as status:
         scores = infer_network(data, progress=lambda done, total: status("", done, total), **given)
     top = top or (EDGES_PER_GENE * len(data.genes) if least is None else None)
-    edges = Edges.of(scores, data, top, least or 0)
+    edges = Edges.of(scores, data, top, least or 0, options["directed"])
     edges.write(output, format)
     if plot:
         save_network(scores, data, plot, top=min(top or 100, 100), least=least or 0)
@@ -103,7 +109,12 @@ def network(
 
 
 def _read(
-    matrix: str, samples_in: str | None, transform: str, genes: str | None, most: int | None
+    matrix: str,
+    samples_in: str | None,
+    transform: str,
+    genes: str | None,
+    most: int | None,
+    kept: list[str],
 ) -> Any:
     from genoml_fast.expression.gene_lists import read_listed_genes
     from genoml_fast.expression.reading import read_expression
@@ -115,5 +126,6 @@ def _read(
     if most:
         from genoml_fast.expression.selectors import GeneFilter
 
-        data = data.take_genes(GeneFilter(most_variable=most).fit(data).get_support())
+        is_variable = GeneFilter(most_variable=most).fit(data).get_support()
+        data = data.take_genes(is_variable | [gene in kept for gene in data.genes])
     return data

@@ -19,7 +19,7 @@ from genoml_fast.evaluation.comparison import Comparison, Record
 from genoml_fast.evaluation.held_out import HeldOut
 from genoml_fast.evaluation.importance import Selection
 from genoml_fast.evaluation.metrics import Question
-from genoml_fast.evaluation.nesting import group_arguments, is_thread_safe, with_defaults
+from genoml_fast.evaluation.nesting import group_arguments, is_thread_safe, parts_of, with_defaults
 from genoml_fast.evaluation.predictions import Predicted
 from genoml_fast.evaluation.samples import Samples
 from genoml_fast.evaluation.search import Search, describe
@@ -69,6 +69,11 @@ def compare(
     question = Question.about(
         samples, positive, order, top=top, precision=precision, prevalence=prevalence
     )
+    # A kernel between pairs knows which samples share a gene.
+    parts = (part for model in models.values() for part in parts_of(model))
+    pairing = next((part for part in parts if hasattr(part, "folds_for")), None)
+    if pairing and isinstance(cv, Integral | None) and groups is None:
+        cv = pairing.folds_for(X, cv, random_state)
     protocol = _Protocol(
         list(cv) if isinstance(cv, Iterator) else aligned(cv, X, "cv"),
         repeats,
@@ -76,6 +81,8 @@ def compare(
         question,
     )
     folds = protocol.folds(samples)
+    if pairing:
+        pairing.check_folds(X, folds.values())
     done, total = 0, len(models) * len(folds) * (1 + permutations)
 
     def watched(results: Iterator[Result], each: int) -> Iterator[Result]:

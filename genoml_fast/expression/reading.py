@@ -17,8 +17,9 @@ from genoml_fast.io.matrices import Matrix
 from genoml_fast.labels import named
 
 _GENE_CORNER = re.compile(
-    r"gene.*|probe.*|id_ref|.*symbol|feature.*|transcript.*|ensembl.*", re.IGNORECASE
+    r"gene.*|orf|probe.*|id_ref|.*symbol|feature.*|transcript.*|ensembl.*", re.IGNORECASE
 )
+_GENES_OF_A_GENOME = 2000
 # A spreadsheet's, HTSeq's and STAR's
 _SUMMARY = re.compile(
     r"(grand )?total|sum|mean|average|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)",
@@ -85,4 +86,10 @@ def _side_of_samples(matrix: Matrix, table: Notes, genes: set[str], origin: str)
             f"{origin}: the samples could be its rows or its columns; say which with samples_in "
             "(--samples-in)"
         )
-    return min(sides, key=lambda side: len(sides[side]))
+    shorter, longer = sorted(sides, key=lambda side: len(sides[side]))
+    if not table and len(sides[longer]) < _GENES_OF_A_GENOME:
+        warn(
+            f"{origin}: its {len(sides[shorter])} {shorter} are taken for the samples; if they "
+            "are genes, set samples_in (--samples-in)"
+        )
+    return shorter

@@ -9,6 +9,7 @@ import polars as pl
 from genoml_fast.arrays import Floats, Mask, Rows
 from genoml_fast.errors import InputError, check_choice, quoted, warn
 from genoml_fast.expression.dataset import Expression
+from genoml_fast.expression.names import likely_cause
 from genoml_fast.integration.graphs import read_graph
 from genoml_fast.integration.kernels import correlation_kernel, diffusion_kernel, unit_profiles
 from genoml_fast.integration.sources import (
@@ -26,6 +27,7 @@ from genoml_fast.labels import named
 from genoml_fast.memory import check_fits
 
 _PAIRS_AT_ONCE = 4096
+_LEAST_RANGE = 0.05  # of a correlation kernel, below which every gene looks alike
 
 
 class Aligned(Genes):
@@ -56,10 +58,17 @@ class Aligned(Genes):
 
     def labels(self, positives: Iterable[str]) -> Mask:
         """Whether each gene is one of `positives`."""
+        if isinstance(positives, Mapping):
+            positives = [gene for gene, is_positive in positives.items() if is_positive]
         names = as_names(positives)
         is_positive = np.isin(self.genes, names)
         if not is_positive.any():
             raise InputError(f"none of {named(names)} is among the genes, {named(self.genes, 3)}")
+        if absent := sorted(set(names) - set(self.genes)):
+            warn(
+                f"{len(absent)} of the positives are not among the genes: "
+                f"{named(absent)}{likely_cause(absent, self.genes)}"
+            )
         return is_positive
 
     def features(self) -> Features:
@@ -115,7 +124,12 @@ class Aligned(Genes):
             if isinstance(source, Graph):
                 source = diffusion_kernel(source).normalized()
             elif isinstance(source, Features):
-                source = correlation_kernel(source)
+                width, source = len(source.columns), correlation_kernel(source)
+                if width < 3 or np.ptp(source.values) < _LEAST_RANGE:
+                    raise InputError(
+                        f"the features of {name!r} are too few, or on scales too unlike, for "
+                        "correlations between genes; use rbf_kernel(features) as the source"
+                    )
             self._kernels[name] = source
         return self._kernels[name]
 
@@ -158,7 +172,8 @@ def _check_names_agree(sources: dict[str, Source]) -> None:
 def _other_names(name: str, source: Source, others: list[str]) -> InputError:
     return InputError(
         f"the source {name!r} shares no gene with the rest: it has {named(source.genes, 2)}, and "
-        f"they have {named(others, 2)}; use one kind of identifier"
+        f"they have {named(others, 2)}; use one kind of identifier, with a frame's genes as its "
+        "rows"
     )
 
 
@@ -170,6 +185,8 @@ def _as_source(name: str, source: Any) -> Source:
     if hasattr(source, "is_directed"):
         return read_graph(source)
     if hasattr(source, "iloc") and source.ndim == 2 and type(source.index).__name__ != "RangeIndex":
+        if set(source.index) == set(source.columns):
+            return GeneKernel(source.index, source)
         return Features(source.index, source, source.columns)
     raise InputError(
         f"the source {name!r} is a {type(source).__name__}, which does not name its genes; use "

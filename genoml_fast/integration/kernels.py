@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.linalg import eigh
+from sklearn.metrics import pairwise
 
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import check_choice, check_number
@@ -41,6 +42,18 @@ def correlation_kernel(features: Features, gamma: float = 1.0) -> GeneKernel:
     values -= 1
     values *= gamma
     return GeneKernel(features.genes, np.exp(values, out=values))
+
+
+def rbf_kernel(features: Features, gamma: float = 1.0) -> GeneKernel:
+    """exp(-gamma d), where d is the mean squared difference of the standardised features.
+
+    It suits features of unlike kinds, such as length and GC content. A gap counts as the mean.
+    """
+    check_number("gamma", gamma, 0, above=True)
+    check_square_fits(len(features), 3, "the RBF kernel")
+    values = np.ma.masked_invalid(features.values)
+    scaled = ((values - values.mean(axis=0)) / values.std(axis=0)).filled(0)
+    return GeneKernel(features.genes, pairwise.rbf_kernel(scaled, gamma=gamma / scaled.shape[1]))
 
 
 def unit_profiles(features: Features) -> Floats:

@@ -14,7 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from genoml_fast.arrays import Floats, Rows
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.folds import make_folds, usual_folds
-from genoml_fast.integration.sources import as_matrix, check_finite, check_gram, check_square_fits
+from genoml_fast.integration.sources import (
+    GeneKernel,
+    as_matrix,
+    check_finite,
+    check_gram,
+    check_square_fits,
+)
 from genoml_fast.integration.weights import (
     add_up,
     alignment_score,
@@ -22,7 +28,7 @@ from genoml_fast.integration.weights import (
     rescaling,
     screened_weights,
 )
-from genoml_fast.labels import as_targets, classes_of, named
+from genoml_fast.labels import as_targets, check_columns, classes_of, feature_names, named
 from genoml_fast.memory import check_fits
 from genoml_fast.svm.solvers import SolverSettings, matrix_solver
 from genoml_fast.svm.training import two_class_dual, warn_if_stopped_early
@@ -96,19 +102,20 @@ class MultipleKernelSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         warn_if_stopped_early([solution])
 
         self.classes_, self.scales_, self.alignments_ = classes, scales, alignments
-        self.weights_ = weights
+        self.weights_, self._genes = weights, feature_names(first)
         self.coefficients_, self.intercept_ = solution.coefficients, solution.bias
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """Positive for `classes_[1]`."""
         check_is_fitted(self)
+        check_columns(self._genes, X[0] if isinstance(X, list | tuple) and X else None)
         trained, count = len(self.coefficients_), len(self.weights_)
         kernels = _as_kernels(X, are_last=getattr(X, "shape", ())[1:] == (trained, count))
         if len(kernels) != count or kernels[0].shape[1] != trained:
             raise InputError(
                 f"expected {count} kernels of test x {trained} training examples, not "
-                f"{len(kernels)} of the shape {kernels[0].shape}"
+                f"{len(kernels)} of the shape {kernels[0].shape}; see Aligned.kernels(new, known)"
             )
         scores = np.full(len(kernels[0]), self.intercept_)
         for at in np.flatnonzero(self.weights_):
@@ -159,6 +166,8 @@ def _as_kernels(X: Any, are_last: bool) -> list[Floats]:
         raise InputError(
             "X must be a list of Gram matrices, or an array of examples x examples x kernels"
         )
+    if any(isinstance(own, GeneKernel) for own in X):
+        raise InputError("pass align(sources).kernels(), which puts the genes in one order")
     frames = [own for own in X if hasattr(own, "iloc")]
     for frame in frames[1:]:
         if not (frame.index.equals(frames[0].index) and frame.columns.equals(frames[0].columns)):

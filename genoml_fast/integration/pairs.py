@@ -1,12 +1,13 @@
 """Kernels between unordered pairs of genes, and folds that test them on new genes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from genoml_fast.arrays import Floats, Rows
-from genoml_fast.errors import InputError, check_choice, check_number
+from genoml_fast.errors import InputError, check_choice, check_number, warn
 from genoml_fast.integration.sources import GeneKernel, as_matrix, as_pairs
 from genoml_fast.memory import check_fits
 
@@ -38,6 +39,15 @@ class PairKernel(ABC):
             from_a, from_b = self.base.values[left[begin : begin + step].T]
             gram[begin : begin + step] = self._lift(from_a, from_b, c, d)
         return gram
+
+    def folds_for(self, pairs: Any, count: int | None, random_state: Any) -> Any:
+        """What `evaluation.compare` takes in place of random folds, which would leak."""
+        return gene_folds(pairs, count or 3, random_state=random_state)
+
+    def check_folds(self, pairs: Any, folds: Iterable[tuple[Rows, Rows]]) -> None:
+        ends = self._places(pairs)
+        if any(np.isin(ends[test], ends[train]).all(axis=1).any() for train, test in folds):
+            warn("a fold tests pairs of genes that it trained on, which flatters; see gene_folds")
 
     @abstractmethod
     def _lift(self, from_a: Floats, from_b: Floats, c: Rows, d: Rows) -> Floats:

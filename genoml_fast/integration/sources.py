@@ -79,7 +79,7 @@ class Features(Genes):
         self, genes: Iterable[Any], values: Any, columns: Iterable[Any] | None = None
     ) -> None:
         super().__init__(genes)
-        self.values = as_matrix(values, "features")
+        self.values = as_matrix(_in_order(values, self.genes), "features")
         self.columns = as_names(range(self.values.shape[1]) if columns is None else columns)
         _check_shape(self.values.shape, (len(self), len(self.columns)))
         if np.isinf(self.values).any():
@@ -95,6 +95,8 @@ class GeneKernel(Genes):
 
     def __init__(self, genes: Iterable[Any], values: Any) -> None:
         super().__init__(genes)
+        if hasattr(values, "iloc"):
+            values = _in_order(_in_order(values, self.genes).T, self.genes).T
         self.values = as_matrix(values, "a kernel")
         _check_shape(self.values.shape, (len(self), len(self)))
         check_gram(self.values, "the kernel")
@@ -119,6 +121,13 @@ class GeneKernel(Genes):
 
 
 Source = Graph | Features | GeneKernel
+
+
+def _in_order(values: Any, genes: list[str]) -> Any:
+    """A pandas frame whose index has these genes is matched to them by name."""
+    if not hasattr(values, "iloc") or sorted(names := as_names(values.index)) != sorted(genes):
+        return values
+    return values.iloc[Genes(names).places(genes)]
 
 
 def as_names(genes: Iterable[Any]) -> list[str]:

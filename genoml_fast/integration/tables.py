@@ -42,17 +42,23 @@ class Links:
     ) -> None:
         if columns is not None and (isinstance(columns, str) or len(columns) != 2):
             raise InputError(f"columns must be two headings or positions, not {columns!r}")
+        if where is not None and not isinstance(where, Mapping):
+            raise InputError(
+                f'where must be a dict, as in {{"network": "physical"}}, not {where!r}'
+            )
         self._path = source if isinstance(source, str | PathLike) else None
         if self._path is None:
             self._header, self._rows = _rows_in_memory(source)
-            columns = columns or ((0, 1) if len(self._header) == 2 else None)
             columns = columns or self._usual_columns(usual)
         else:
             table = Table(self._path, read_lines(self._path))
             self._header = table.header
             self._rows = {line[0]: row for line in table.lines if (row := table.cells(*line))}
             columns = columns or self._usual_columns(usual)
-            if all(isinstance(column, int) for column in columns):
+            is_heading = all(any(own.fullmatch(name) for own in usual) for name in self._header[:2])
+            if all(isinstance(column, int) for column in columns) and not (
+                is_heading and self._is_unique(self._header[:2])
+            ):
                 self._rows = {table.header_line: table.header, **self._rows}
         for column, value in (where or {}).items():
             self._keep(column, str(value))
@@ -73,17 +79,18 @@ class Links:
             return format_error(self._path, problem, number)
         return InputError(f"row {number}: {problem}" if number else problem)
 
+    def _is_unique(self, first_row: list[str]) -> bool:
+        """A name that recurs below the first line shows that this line is data too."""
+        return {name for row in self._rows.values() for name in row[:2]}.isdisjoint(first_row)
+
     def _usual_columns(self, usual: Headings) -> Sequence[Column]:
         found: list[str] = []
         for pattern in usual:
-            found += [own for own in self._header if pattern.fullmatch(own) and own not in found][
-                :1
-            ]
+            fitting = [own for own in self._header if pattern.fullmatch(own) and own not in found]
+            found += fitting[:1]
         if len(found) == 2:
             return found
-        # A name that recurs below the first line shows that this line is data too.
-        below = {name for row in self._rows.values() for name in row[:2]}
-        if self._path and len(self._header) == 2 and below.intersection(self._header):
+        if len(self._header) == 2 and not (self._path and self._is_unique(self._header)):
             return 0, 1
         raise self.error(
             f"cannot tell which two of {named(self._header, 8)} hold the names; give their "

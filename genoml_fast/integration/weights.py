@@ -28,7 +28,7 @@ _LOWEST_OFFSET = -100.0
 
 
 def alignment_score(kernel: Floats, signs: Floats) -> float:
-    """About standard normal for a kernel that has nothing to do with the labels."""
+    """Of mean 0 and variance 1 for a kernel unrelated to the labels; up to 2% of those pass 3."""
     count, labels = len(signs), (signs - signs.mean()) / signs.std()
     # The centred kernel is never formed: its sums follow from the means of the rows.
     means, votes = np.vecdot(kernel[:, None], [np.full(count, 1 / count), labels]).T

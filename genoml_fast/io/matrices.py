@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | 
 _BLANK = re.compile(r'[\s,;"]*')
 _OPEN_QUOTE = re.compile(r'(^|[\t,;])"([^"]|"")*+$')
 _ID_HEADING = re.compile(
-    r"^$|gene|probe|sample|name|symbol|entrez|unnamed|(\b|_)id(\b|_)", re.IGNORECASE
+    r"^$|gene|orf|probe|sample|name|symbol|entrez|unnamed|(\b|_)id(\b|_)", re.IGNORECASE
 )
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 # Columns of featureCounts, cBioPortal and GCT that describe a gene, though they may be numbers.
@@ -168,8 +168,14 @@ def read_matrix(path: FilePath, lines: Lines, text_columns: int = 1, text_rows: 
         raise format_error(path, "expected a header of names, but found numbers", table.header_line)
     notes = (table.cells(*line) or header for line in islice(table.lines, text_rows))
     column_notes = {cells[0]: list(compress(cells, ~is_text)) for cells in notes}
-    values, texts = _Body(table, is_text).read()
+    values, texts = _Body(table, is_text, key is not None).read()
     titles = names[is_text].tolist()
+    if key is None:  # rows without names are observations
+        key, titles, texts = (
+            0,
+            ["sample", *titles],
+            [list(map(str, range(1, len(values) + 1))), *texts],
+        )
     corner, rows, others = titles.pop(key), texts.pop(key), texts
     if others and _numbers_rows(corner, rows, others[0]):
         corner, rows = titles.pop(0), others.pop(0)
@@ -183,15 +189,20 @@ def read_matrix(path: FilePath, lines: Lines, text_columns: int = 1, text_rows: 
     )
 
 
-def _text_columns(table: Table, leading: int, skipped_rows: int) -> tuple[NDArray[np.bool_], int]:
+def _text_columns(
+    table: Table, leading: int, skipped_rows: int
+) -> tuple[NDArray[np.bool_], int | None]:
     """Which columns are text, and which of those names the rows: the first, unless it is values."""
     header, sampled = table.header, table.leading_rows[skipped_rows:]
     is_text = np.array([bool(_NOT_VALUES.fullmatch(name)) for name in header])
     for at in range(len(header)):
         is_text[at] |= _is_words([row[at] for row in sampled if at < len(row)])
     naming = [at for at in np.flatnonzero(is_text) if _ID_HEADING.search(header[at])]
-    if naming and leading == 1 and not is_text[0] and not _ID_HEADING.search(header[0]):
-        return is_text, int(is_text[: naming[0]].sum())
+    if leading == 1 and not is_text[0] and not _ID_HEADING.search(header[0]):
+        if naming:
+            return is_text, int(is_text[: naming[0]].sum())
+        if _is_measured([row[0] for row in sampled if row[0].lower() not in GAPS]):
+            return is_text, None
     is_text[:leading] = True
     return is_text, 0
 
@@ -213,15 +224,15 @@ def _is_words(cells: list[str]) -> bool:
 
 
 def _is_measured(names: list[str]) -> bool:
-    """Whole numbers may be ids, but fractions in every column are a row of data."""
+    """Whole numbers may be ids, but mostly fractions are data."""
     return all(map(_NUMBER.fullmatch, names)) and 2 * sum(
         not own.isdecimal() for own in names
     ) > len(names)
 
 
 class _Body:
-    def __init__(self, table: Table, is_text: NDArray[np.bool_]) -> None:
-        self._table, self._is_text = table, is_text
+    def __init__(self, table: Table, is_text: NDArray[np.bool_], has_names: bool) -> None:
+        self._table, self._is_text, self._has_names = table, is_text, has_names
         self._names = list(compress(table.header, ~is_text))
         self._comma: tuple[int, str] | None = None  # the first number that has one
         self._has_decimal_comma = self._has_point = False
@@ -249,7 +260,7 @@ class _Body:
             elif not self._has_point:
                 self._has_point = line.count(".") > "".join(own).count(".")
             if own is not None:
-                if not own[0] and not (len(own) > 1 and own[1]):
+                if self._has_names and not any(own[:2]):
                     raise format_error(table.path, "the row has no name", number)
                 texts.append(own)
         if not texts:

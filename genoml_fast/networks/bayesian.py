@@ -32,7 +32,9 @@ def confidences(
         raise InputError("Markov neighbours have no direction")
     count = job.centred.shape[1]
     totals = np.zeros((count, count))
-    for parents in networks(job, n_bootstraps, model, max_parents, n_candidates):
+    settings = n_bootstraps, model, max_parents, n_candidates, job.seed, job.threads
+    for done, parents in enumerate(networks(job.centred, *settings), 1):
+        job.progress(done, max(1, n_bootstraps))
         if feature == "edge":
             _add_edges(parents, totals)
         elif feature == "markov":
@@ -43,35 +45,36 @@ def confidences(
 
 
 def networks(
-    job: Job, n_bootstraps: int, model: str, max_parents: int, n_candidates: int
+    centred: Floats,
+    n_bootstraps: int,
+    model: str,
+    max_parents: int,
+    n_candidates: int,
+    seed: int = 0,
+    threads: int = 1,
 ) -> Iterator[Parents]:
     """With no bootstraps, the one network of the samples as they are."""
     check_number("n_bootstraps", n_bootstraps, 0, 1e6, whole=True)
     check_number("max_parents", max_parents, 1, _native.MOST_PARENTS, whole=True)
     check_number("n_candidates", n_candidates, 1, whole=True)
     check_choice("model", model, ("gaussian", "discrete"))
-    values, prior, (samples, genes) = job.centred, 0, job.centred.shape
+    values, prior, (samples, genes) = centred, 0, centred.shape
     if model == "discrete":
         values, prior = 1.0 + (values > LEVEL_CHANGE) - (values < -LEVEL_CHANGE), PRIOR_SAMPLES
         if (values == 1).all():
             raise InputError(f"no value is {LEVEL_CHANGE} from its gene's mean; are they log2?")
-    check_fits(
-        8 * genes**2 * (job.threads + 3), f"{genes:,} genes on {job.threads} threads", "use fewer"
-    )
+    check_fits(8 * genes**2 * (threads + 3), f"{genes:,} genes on {threads} threads", "use fewer")
     limits = n_candidates, min(max_parents, max(1, samples // 5)), _MOST_ROUNDS
-    total, step = max(1, n_bootstraps), 8 * job.threads
+    total, step = max(1, n_bootstraps), 8 * threads
     for begin in range(0, total, step):
-        rngs = [
-            np.random.default_rng([job.seed, at]) for at in range(begin, min(total, begin + step))
-        ]
+        rngs = [np.random.default_rng([seed, at]) for at in range(begin, min(total, begin + step))]
         rows = [
             own.integers(samples, size=samples) if n_bootstraps else np.arange(samples)
             for own in rngs
         ]
         seeds = [own.integers(2**63) for own in rngs]
-        for families in _native.search_networks(values, rows, seeds, prior, *limits, job.threads):
+        for families in _native.search_networks(values, rows, seeds, prior, *limits, threads):
             yield {gene: [own for own in others if own >= 0] for gene, *others in families.tolist()}
-        job.progress(begin + len(rngs), total)
 
 
 def compelled_parents(parents: Parents) -> dict[int, set[int]]:

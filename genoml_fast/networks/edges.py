@@ -35,8 +35,10 @@ class Edges:
     is_directed: bool
 
     @staticmethod
-    def of(scores: Any, genes: Any, top: int | None, least: float) -> Edges:
-        scores = np.asarray(scores, float)
+    def of(scores: Any, genes: Any, top: int | None, least: float, directed: bool = False) -> Edges:
+        """Scores that are not symmetric are directed in any case."""
+        genes = scores if genes is None and hasattr(scores, "columns") else genes
+        own_names, scores = feature_names(scores), np.asarray(scores, float)
         if scores.ndim != 2 or len(scores) != scores.shape[1] or not np.isfinite(scores).all():
             raise InputError("expected a square matrix of scores, as infer_network returns")
         names = feature_names(genes) or list(
@@ -44,10 +46,12 @@ class Edges:
         )
         if len(names) != len(scores):
             raise InputError(f"there are {len(names)} names for {len(scores)} genes")
+        if own_names not in (None, names):
+            raise InputError("the scores name other genes, or in another order; leave out genes")
         if twice := repeated(names):
             raise InputError(f"more than one gene is named {named(twice)}; see Expression.averaged")
         check_number("least", least, 0)
-        is_directed = not np.allclose(scores, scores.T, rtol=1e-9, atol=0)
+        is_directed = directed or not np.allclose(scores, scores.T, rtol=1e-9, atol=0)
         is_edge = (scores > 0) & (scores >= least)
         is_edge &= (
             ~np.eye(len(scores), dtype=bool) if is_directed else ~np.tri(len(scores), dtype=bool)

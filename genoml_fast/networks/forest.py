@@ -11,6 +11,7 @@ from genoml_fast.networks.job import Job
 
 MOST_SAMPLES_PER_TREE = 2000
 FEW_INPUTS = 10
+_LEAST_GAIN = 15  # of a split, in samples' variances; about the most that chance gives
 
 
 def importances(job: Job, n_trees: int = 300, regulators: Any = None) -> Floats:
@@ -51,6 +52,7 @@ def _shape(inputs: int, samples: int) -> dict[str, Any]:
         return {"max_features": "sqrt"}
     return {
         "max_features": None,
+        "min_impurity_decrease": _LEAST_GAIN / min(samples, MOST_SAMPLES_PER_TREE),
         "min_samples_leaf": max(1, min(samples, MOST_SAMPLES_PER_TREE) // 20),
     }
 

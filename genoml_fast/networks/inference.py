@@ -10,6 +10,7 @@ import numpy as np
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_choice, check_number, warn
 from genoml_fast.expression.differential import as_values, gene_names
+from genoml_fast.expression.scales import is_linear
 from genoml_fast.labels import named
 from genoml_fast.memory import check_fits
 from genoml_fast.networks import bayesian, forest, gaussian
@@ -45,7 +46,7 @@ def infer_network(
     `feature`, `model`, `max_parents` and `n_candidates`.
     """
     check_choice("method", method, _METHODS)
-    check_number("random_state", random_state, 0, whole=True)
+    check_number("random_state", random_state, 0, 2**32 - 1, whole=True)
     accepted = list(signature(_METHODS[method]).parameters)[1:]
     if unknown := [name for name in options if name not in accepted]:
         raise InputError(
@@ -55,7 +56,8 @@ def infer_network(
         raise InputError(f"{method} gives no directions; forest and bayesian do")
     values, genes = as_values(X), gene_names(X)
     check_fits(32 * len(genes) ** 2, f"a network of {len(genes):,} genes", "keep the most variable")
-    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    is_known = 2 * np.isnan(values).sum(axis=0) <= len(values)
+    varies = is_known & (np.fmax.reduce(values) > np.fmin.reduce(values))
     if len(values) < LEAST_SAMPLES or varies.sum() < 2:
         raise InputError(
             f"a network needs {LEAST_SAMPLES} samples (rows) and two genes that vary, and there "
@@ -63,9 +65,11 @@ def infer_network(
         )
     if not varies.all():
         warn(
-            f"{np.sum(~varies)} of the genes are constant, and get no edges: "
+            f"{np.sum(~varies)} of the genes are constant or mostly missing, and get no edges: "
             f"{named(compress(genes, ~varies))}"
         )
+    if is_linear(values):
+        warn("the values do not look like logarithms; see Expression.transformed")
     # Filling gaps from neighbouring genes would invent the very links that are sought.
     centred = np.nan_to_num(values[:, varies] - np.nanmean(values[:, varies], axis=0))
     job = Job(

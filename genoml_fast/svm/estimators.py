@@ -27,7 +27,7 @@ from genoml_fast.model_files import write_model
 from genoml_fast.parallel import thread_count
 from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import read_sequences
-from genoml_fast.svm import lsgkm, training
+from genoml_fast.svm import training
 from genoml_fast.svm.calibration import class_probabilities
 from genoml_fast.svm.examples import (
     VECTOR_KERNELS,
@@ -43,7 +43,7 @@ from genoml_fast.svm.sequence_methods import SequenceMethods
 from genoml_fast.svm.solvers import SolverSettings
 
 _SEQUENCE = re.compile("[ACGTUNacgtun]{20,}")
-_SAVED_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "class_weight_")
+SAVED_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "class_weight_")
 
 
 class BaseSVM(SequenceMethods, BaseEstimator):  # type: ignore[misc]
@@ -107,7 +107,7 @@ class BaseSVM(SequenceMethods, BaseEstimator):  # type: ignore[misc]
             parameters["class_weight"] = list(weights.items())  # JSON's keys are only text
         if not isinstance(parameters.get("random_state"), Integral | None):
             parameters["random_state"] = None
-        learned = {name: own for name, own in vars(self).items() if name in _SAVED_ATTRIBUTES}
+        learned = {name: own for name, own in vars(self).items() if name in SAVED_ATTRIBUTES}
         machine = replace(self._fitted(), parameters=parameters, attributes=learned)
         write_model(machine.to_saved(), path)
 
@@ -388,39 +388,6 @@ class OneClassSVM(OutlierMixin, BaseSVM):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         return np.where(self.decision_function(X) >= 0, 1, -1)
-
-
-def as_estimator(machine: Machine) -> BaseSVM:
-    """The estimator of a machine that came from a file."""
-    parameters, support = dict(machine.parameters), machine.support
-    if isinstance(parameters.get("class_weight"), list):
-        parameters["class_weight"] = dict(parameters["class_weight"])
-    if isinstance(support, SequenceExamples):
-        parameters["kernel"] = deepcopy(support.kernel)
-    elif isinstance(support, VectorExamples):
-        parameters["kernel"] = support.kernel.name
-    else:
-        parameters["kernel"] = "precomputed"
-    kinds = {kind.__name__: kind for kind in (SVC, SVR, OneClassSVM)}
-    estimator: BaseSVM = kinds[machine.estimator](**parameters)
-    estimator._machine = machine
-    for name in _SAVED_ATTRIBUTES:
-        if isinstance(value := machine.attributes.get(name), list):
-            value = np.array(value, object if name == "feature_names_in_" else float)
-        if value is not None:
-            setattr(estimator, name, value)
-    if isinstance(support, VectorExamples) and estimator.n_features_in_ != support.vectors.shape[1]:
-        raise ValueError("its vectors do not have its number of features")
-    return estimator
-
-
-def read_lsgkm(path: FilePath, *, compatible: bool = False, n_jobs: int | None = None) -> Any:
-    """An LS-GKM model file as a fitted `SVC` with the classes -1 and 1, or as an `SVR`.
-
-    Its support vectors are read as LS-GKM read them. With `compatible`, so are the sequences that
-    it scores: N counts as A, and only the first 2,047 letters are used.
-    """
-    return as_estimator(lsgkm.read_machine(path, compatible)).set_params(n_jobs=n_jobs)
 
 
 def checked_weights(sample_weight: Any, count: int) -> Floats:

@@ -119,7 +119,7 @@ def test_sources_are_matched_by_name(rng):
     both = align({"frame": frame.sort_index(), "expression": expression})
     assert np.allclose(*np.moveaxis(both.kernels(), 2, 0))
     assert (both.features().values == np.tile(frame.sort_index(), 2)).all()
-    assert both.labels({"z", "other"}).tolist() == [False, False, True]
+    assert both.labels({"z"}).tolist() == [False, False, True]
 
 
 def test_absent_genes(rng):

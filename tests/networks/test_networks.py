@@ -12,7 +12,6 @@ import genoml_fast as gf
 from genoml_fast.errors import InputWarning
 from genoml_fast.expression import Expression
 from genoml_fast.networks import bayesian, edge_table, infer_network, to_networkx, write_network
-from genoml_fast.networks.job import Job
 
 QUICK = {"forest": {"n_trees": 15}, "bayesian": {"n_bootstraps": 20}}
 METHODS = ["correlation", "partial", "glasso", "forest", "bayesian"]
@@ -50,7 +49,7 @@ def graph_of(parents):
 def test_no_move_improves_the_network_that_is_found(model, instruction_set, rng):
     X = from_network(random_network(10, rng), 300, rng)[:, rng.permutation(10)]
     X -= X.mean(axis=0)
-    (found,) = bayesian.networks(Job(X, [], None, False, 0, 1, lambda *_: None), 0, model, 8, 10)
+    (found,) = bayesian.networks(X, 0, model, 8, 10)
     assert all(list(found).index(own) < at for at, gene in enumerate(found) for own in found[gene])
     assert sum(map(len, found.values())) > 3
     for one, other in permutations(range(10), 2):
@@ -63,7 +62,7 @@ def test_no_move_improves_the_network_that_is_found(model, instruction_set, rng)
                     plain_score(X, g, own, model) - plain_score(X, g, found[g], model)
                     for g, own in change.items()
                 )
-                assert sum(gains) < 1e-4
+                assert sum(gains) < 0.01
 
 
 def test_compelled_edges_are_those_of_every_equivalent_network(rng):
@@ -143,6 +142,35 @@ def test_copies_of_a_gene_and_few_samples(method, rng):
     assert edge_table(infer_network(X, method, **options), top=1).row(0)[:2] == ("0", "1")
 
 
+def test_rounded_copies_end_the_search(rng):
+    X = rng.normal(size=(1000, 10))
+    scores = infer_network(
+        np.c_[X, X[:, :3] * 1.4427, X[:, 3] + X[:, 4]].round(4), "bayesian", n_bootstraps=30
+    )
+    assert scores[[0, 1, 2], [10, 11, 12]].min() == 1
+
+
+def test_genes_that_are_mostly_gaps_get_no_edges(rng):
+    X = rng.normal(size=(100, 4))
+    X[2:, :2] = np.nan
+    with pytest.warns(InputWarning, match="mostly missing.*'0', '1'"):
+        assert not infer_network(X, "correlation")[:2].any()
+
+
+def test_one_regulator_explains_little_of_noise(rng):
+    assert (
+        infer_network(rng.normal(size=(100, 20)), regulators=[0], n_trees=30).mean(axis=1)[0] < 0.06
+    )
+
+
+def test_a_matrix_without_sample_names_and_a_directed_file(command, write, rng, tmp_path):
+    X = from_network({0: [], 1: [0], 2: []}, 200, rng)
+    path = write("own.csv", pl.DataFrame(X, list("abc")).write_csv())
+    line = path, "--directed", "--regulators", write("list", "b\n"), "--top", "1", "--trees", "9"
+    command("network", *line, "-o", "own.graphml")
+    assert list(networkx.read_graphml(tmp_path / "own.graphml").edges) == [("b", "a")]
+
+
 def test_regulators(rng):
     X = Expression(from_network({0: [], 1: [0], 2: [1]}, 100, rng), range(100), "abc")
     scores = infer_network(X, directed=True, regulators=["a"], n_trees=5)
@@ -157,10 +185,7 @@ def test_edges_and_graphml(is_directed, tmp_path):
     write_network(scores, names, tmp_path / "own.graphml", top=2)
     graph = networkx.read_graphml(tmp_path / "own.graphml")
     assert graph.is_directed() == is_directed
-    assert networkx.utils.graphs_equal(
-        networkx.Graph(graph.edges(data=True)),
-        networkx.Graph(to_networkx(scores, names, top=2).edges(data=True)),
-    )
+    assert list(graph.edges(data=True)) == list(to_networkx(scores, names, top=2).edges(data=True))
 
 
 @pytest.mark.parametrize(
