@@ -1,5 +1,6 @@
 """Labels as users pass them, matched to X by name where both have names."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast.errors import InputError, quoted, some_of
+from genoml_fast.sequences.collection import Sequences
 
 NOT_NUMBERS = "X must be numbers, samples x features; read_expression takes AnnData and named rows"
 
@@ -43,6 +45,16 @@ def feature_names(X: Any) -> list[str] | None:
     return list(map(str, X.columns)) if hasattr(X, "columns") else None
 
 
+def sample_names(X: Any) -> list[Any]:
+    """Of the rows of a frame or an `Expression`, or of sequences. Empty if there are none."""
+    if isinstance(X, Sequences):
+        return X.names
+    if isinstance(X, Mapping):
+        return list(map(str, X))
+    has_index = hasattr(X, "index") and (hasattr(X, "columns") or hasattr(X, "loc"))
+    return list(X.index) if has_index else []
+
+
 def check_columns(trained_on: list[str] | None, X: Any) -> None:
     if trained_on is not None and (own := feature_names(X)) not in (None, trained_on):
         raise InputError(
@@ -53,17 +65,22 @@ def check_columns(trained_on: list[str] | None, X: Any) -> None:
 
 def aligned(y: Any, X: Any, role: str) -> Any:
     """A pandas series or frame in the order of X's samples, if both have names."""
-    if not hasattr(y, "loc") or not hasattr(X, "columns") or not hasattr(X, "index"):
+    if not hasattr(y, "loc"):
         return y
-    names, own = list(X.index), list(y.index)
+    names, own = sample_names(X), list(y.index)
     if names == own or not names or not own:
         return y
     if isinstance(names[0], str) and isinstance(own[0], str):
+        # Sequences are often named by their place or their number, and y by something else.
+        if not hasattr(X, "columns") and set(names) != set(own):
+            return y
         if not y.index.is_unique:
             raise InputError(f"the index of {role} repeats {named(y.index[y.index.duplicated()])}")
         if absent := [name for name in names if name not in y.index]:
             raise InputError(f"the index of {role} lacks the samples {named(absent)}")
         return y.loc[names]
+    if isinstance(X, Sequences | Mapping):
+        return y  # unnamed sequences are numbered too
     # Numbers in an index may be ids, or left over from sorting.
     names, own = ([str(name).lstrip("0") for name in listed] for listed in (names, own))
     if names != own and set(names) == set(own):

@@ -33,6 +33,10 @@ def as_lsgkm_reads(letters: Letters, longest: int | None = LSGKM_LONGEST) -> Let
     return [as_bytes(own)[:longest].translate(_LSGKM_LETTERS) for own in letters]
 
 
+def looks_like_dna(letters: str | bytes) -> bool:
+    return _NUCLEOTIDES.fullmatch(as_bytes(letters)) is not None
+
+
 class Checker:
     """Takes batches of sequences. Use it in a `with` block, at whose end it warns once."""
 
@@ -77,11 +81,10 @@ class Checker:
 
         if not windows.all():
             index = int(windows.argmin())
-            cause = f"has {lengths[index]} letters" if lengths[index] < word_length else ""
-            cause = cause or f"has no {word_length} known letters in a row"
+            cause = _shortfall(int(lengths[index]), word_length)
             count = np.count_nonzero(windows == 0)
             raise InputError(
-                f"{_record(sequences, index)} {cause}, and the kernel needs {word_length}"
+                f"{_record(sequences, index)} {cause}"
                 + (f" ({count:,} sequences fall short)" if count > 1 else "")
             )
         if one_length and len(text):
@@ -97,8 +100,8 @@ class Checker:
             self._affected += int(np.count_nonzero(skipped))
             self._skipped += int(skipped.sum())
         is_first_protein = alphabet == "protein" and not self._seen and letters
-        if is_first_protein and all(_NUCLEOTIDES.fullmatch(as_bytes(own)) for own in letters[:10]):
-            warn(f"{_record(sequences, 0)} looks like DNA, but the kernel is for protein")
+        if is_first_protein and all(map(looks_like_dna, letters[:10])):
+            warn(f"{_record(sequences, 0)} looks like DNA, but the alphabet is protein")
         self._seen += len(text)
         return text
 
@@ -109,6 +112,14 @@ class Checker:
             return _native.count_known_windows(
                 text, encoding_of(alphabet), word_length, self._threads
             )
+
+
+def _shortfall(length: int, word_length: int) -> str:
+    if word_length == 1:  # networks ask no more, and have no kernel
+        return "has only unknown letters" if length else "is empty"
+    if length < word_length:
+        return f"has {length} letters, and the kernel needs {word_length}"
+    return f"has no {word_length} known letters in a row, and the kernel needs {word_length}"
 
 
 def _record(sequences: Sequences, index: int) -> str:

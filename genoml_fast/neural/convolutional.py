@@ -18,7 +18,7 @@ from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.io.files import FilePath
 from genoml_fast.kernels.inputs import Checker, Needs
-from genoml_fast.labels import named
+from genoml_fast.labels import aligned, named
 from genoml_fast.model_files import SavedModel, check_array, write_model
 from genoml_fast.motifs.psfm import PSFM
 from genoml_fast.neural import training
@@ -26,8 +26,9 @@ from genoml_fast.neural.backend import using_threads
 from genoml_fast.neural.filters import filter_motifs
 from genoml_fast.neural.network import Architecture, Network
 from genoml_fast.neural.scoring import NetworkMethods, NetworkScorer, Output
-from genoml_fast.neural.targets import Targets, class_targets, number_targets
+from genoml_fast.neural.targets import Targets, class_targets, in_order_of, number_targets
 from genoml_fast.parallel import thread_count
+from genoml_fast.sequences.collection import Sequences
 from genoml_fast.sequences.source import SequencesLike, read_sequences
 from genoml_fast.svm.estimators import checked_weights
 
@@ -76,7 +77,8 @@ class ConvEstimator(NetworkMethods, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: SequencesLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         settings = {own.name: getattr(self, own.name) for own in fields(training.Schedule)}
         schedule = training.Schedule(**settings)
-        text = self._text_of(X, self.alphabet)
+        sequences, y, sample_weight = _matched(X, y, sample_weight)
+        text = self._text_of(sequences, self.alphabet)
         weights = checked_weights(sample_weight, len(text))
         targets = self._targets(y, len(text))
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -84,6 +86,8 @@ class ConvEstimator(NetworkMethods, BaseEstimator):  # type: ignore[misc]
         network.initialise(random)
 
         used = np.flatnonzero(weights)
+        if targets.strata.any() and not np.ptp(targets.strata[used]):
+            raise InputError("two classes are needed, but only one has a sample_weight above 0")
         fraction = schedule.validation_fraction
         held_out = used[training.validation_rows(targets.strata[used], fraction, random)]
         learned = np.setdiff1d(used, held_out)
@@ -204,6 +208,14 @@ class ConvClassifier(ClassifierMixin, ConvEstimator):  # type: ignore[misc]
         """The log-odds of each class or label. With two classes, only those of `classes_[1]`."""
         return self._scores(X)
 
+    def score(self, X: SequencesLike, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. Sequences and labels are matched by name where both have names."""
+        sequences, y, sample_weight = _matched(X, y, sample_weight)
+        check_is_fitted(self)
+        if self.classes_.dtype.kind != "U":  # otherwise the outputs are classes, not columns
+            y = in_order_of(self.outputs_, y)
+        return float(super().score(sequences, y, sample_weight))
+
     def predict_proba(self, X: SequencesLike) -> Floats:
         """Sequences x classes, or sequences x labels."""
         scores = self._scores(X)
@@ -237,12 +249,25 @@ class ConvRegressor(RegressorMixin, ConvEstimator):  # type: ignore[misc]
     def predict(self, X: SequencesLike) -> Floats:
         return self._scores(X)
 
+    def score(self, X: SequencesLike, y: Any, sample_weight: Any = None) -> float:
+        """R squared. Sequences and outputs are matched by name where both have names."""
+        check_is_fitted(self)
+        sequences, y, sample_weight = _matched(X, y, sample_weight)
+        return float(super().score(sequences, in_order_of(self.outputs_, y), sample_weight))
+
     def _targets(self, y: Any, count: int) -> Targets:
         return number_targets(y, count)
 
     def _units(self, values: Floats) -> tuple[Floats, Floats]:
         spreads = values.std(axis=0)
         return np.where(spreads > 0, spreads, 1.0), values.mean(axis=0)
+
+
+def _matched(X: SequencesLike, y: Any, weights: Any) -> tuple[Sequences, Any, Any]:
+    """The sequences, and y and the weights in their order."""
+    sequences = read_sequences(X)
+    with_names = X if hasattr(X, "loc") else sequences  # reading drops a pandas index
+    return sequences, aligned(y, with_names, "y"), aligned(weights, with_names, "sample_weight")
 
 
 def from_saved(saved: SavedModel) -> ConvEstimator:

@@ -5,6 +5,8 @@ shut. A gene that lowers the error gains weight, which opens its gate, which spe
 a few genes run ahead, and take away the error that would have opened the others.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError, check_number
 from genoml_fast.expression.estimators import GeneClassifier
 from genoml_fast.expression.selectors import largest
+from genoml_fast.labels import as_targets
 
 _SHUT = -5.0  # the logit of a gate that passes 0.7%
 _INPUT_SPREAD = 0.01  # near zero, so that the data more than the seed decide which gates open
@@ -117,7 +120,8 @@ class GatedMLP(GeneClassifier, BaseEstimator):  # type: ignore[misc]
         for name in ("gate_rate", "weight_rate"):
             check_number(name, getattr(self, name), 0, 1, above=True)
         check_number("alpha", self.alpha, 0)
-        X, self.classes_, labels = self._labelled(X, y)
+        with _refusing_gaps():
+            X, self.classes_, labels = self._labelled(X, _column_or_labels(y, X))
         varies = np.ptp(X, axis=0) > 0
         if not varies.any():
             raise InputError("every gene has the same value in all samples, so none can be chosen")
@@ -150,9 +154,30 @@ class GatedMLP(GeneClassifier, BaseEstimator):  # type: ignore[misc]
         return np.flatnonzero(self._chosen) if indices else self._chosen.copy()
 
     def predict_proba(self, X: Any) -> Floats:
-        chosen = self._queries(X)[:, self._chosen]
+        with _refusing_gaps():
+            chosen = self._queries(X)[:, self._chosen]
         return np.asarray(self.network_.predict_proba(chosen))
 
     def predict(self, X: Any) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return super().score(X, _column_or_labels(y, X), sample_weight)
+
+
+def _column_or_labels(y: Any, X: Any) -> Any:
+    return as_targets(y, X, len(X)) if isinstance(y, str) else y
+
+
+@contextmanager
+def _refusing_gaps() -> Iterator[None]:
+    """scikit-learn's own message recommends other estimators."""
+    try:
+        yield
+    except ValueError as error:
+        if "X contains NaN" not in str(error):
+            raise
+        raise InputError(
+            "X has missing values (NaN); fill them first, as with Expression.imputed()"
+        ) from None

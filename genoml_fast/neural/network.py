@@ -13,6 +13,7 @@ import numpy as np
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, check_number
+from genoml_fast.memory import check_fits
 from genoml_fast.model_files import Arrays, check_array
 from genoml_fast.neural.backend import Tensor, nn, torch
 from genoml_fast.neural.batches import Batch, rows_by_length
@@ -87,7 +88,15 @@ class Network(nn.Module):
         return {name: own.numpy().copy() for name, own in self.state_dict().items()}
 
     def batch_of(self, text: _native.Text) -> Batch:
-        return Batch.of(text, self.architecture.alphabet, self.architecture.both_strands)
+        architecture, longest = self.architecture, int(text.lengths().max(initial=0))
+        # Two copies of the first layer's activations, and the letters on their way to it.
+        per_letter = 8 * int(architecture.n_filters) + 10 * len(letters_of(architecture.alphabet))
+        check_fits(
+            per_letter * longest * len(text) * (1 + architecture.both_strands),
+            f"passing sequences of {longest:,} letters through the network",
+            "score windows of them with scan, and train on shorter ones",
+        )
+        return Batch.of(text, architecture.alphabet, architecture.both_strands)
 
     def filter_scores(self, letters: Tensor) -> Tensor:
         """Rows x filters x positions, for the filter centred on each position."""

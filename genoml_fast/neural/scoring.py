@@ -10,13 +10,14 @@ from scipy.special import logsumexp
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.cluster import Recipe
-from genoml_fast.kernels.inputs import Needs
+from genoml_fast.errors import warn
+from genoml_fast.kernels.inputs import Needs, looks_like_dna
 from genoml_fast.neural.backend import using_threads
 from genoml_fast.neural.network import Network
 from genoml_fast.sequences.source import SequencesLike, read_sequences
 from genoml_fast.svm import attributions
 from genoml_fast.svm.attributions import Attributions
-from genoml_fast.svm.scorer import Scorer
+from genoml_fast.svm.scorer import Integers, Scorer
 from genoml_fast.svm.scoring_methods import ScoringMethods
 
 
@@ -46,6 +47,16 @@ class NetworkScorer(Scorer):
         if self.has_exclusive_classes:
             return np.column_stack([_log_odds(scores, column) for column in columns])
         return scores[:, columns]
+
+    def window_sums(
+        self, text: _native.Text, sequences: Integers, offsets: Integers, width: int, threads: int
+    ) -> Floats:
+        # A, C, G and T are amino acids too, so nothing else stops a scan of a genome.
+        if self.needs.alphabet == "protein":
+            windows = text.windows(sequences, offsets, width).letters()
+            if looks_like_dna(b"".join(windows)):
+                warn("the scanned sequences look like DNA, but the model is for protein")
+        return super().window_sums(text, sequences, offsets, width, threads)
 
     def recipe(self) -> Recipe[Scorer]:
         return Recipe(replace, self)

@@ -78,13 +78,14 @@ class History:
 
 
 def validation_rows(strata: Rows, fraction: float, random: np.random.Generator) -> Rows:
-    """That share of each stratum, rounded down so that none is lost to training."""
+    """That share of each stratum, and at least one of it, unless training would have none."""
     chosen = []
     for stratum in np.unique(strata):
         rows = random.permutation(np.flatnonzero(strata == stratum))
-        chosen.append(rows[: int(fraction * len(rows))])
+        least = int(fraction > 0 and len(rows) > 1)
+        chosen.append(rows[: max(least, int(fraction * len(rows)))])
     held_out = np.sort(np.concatenate(chosen))
-    if fraction and not len(held_out):
+    if fraction and (fraction * len(strata) < 1 or not len(held_out)):
         raise InputError(
             f"{len(strata)} sequences are too few to hold out {fraction:g} of them; raise "
             "validation_fraction, or set it to 0 to train for max_epochs"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ from genoml_fast.kernels.inputs import Checker, Needs
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 
 Integers = NDArray[np.int64]
+
+MUTANT_LETTERS_AT_ONCE = 1 << 22  # all of a sequence's mutants take the square of its length
 
 
 class Scorer(ABC):
@@ -59,6 +62,10 @@ class Scorer(ABC):
                 letters[:at] + alphabet[code : code + 1] + letters[at + 1 :]
                 for code, at in zip(new.tolist(), positions.tolist(), strict=True)
             )
-            scores = self.sums(_native.Text([letters, *mutants]), threads)[:, 0]
+            remaining, parts = chain([letters], mutants), []
+            at_once = max(threads, MUTANT_LETTERS_AT_ONCE // max(1, len(letters)))
+            while some := list(islice(remaining, at_once)):
+                parts.append(self.sums(_native.Text(some), threads)[:, 0])
+            scores = np.concatenate(parts)
             own[new, positions] = scores[1:] - scores[0]
         return changes

@@ -14,13 +14,15 @@ from sklearn.model_selection import GridSearchCV
 
 import genoml_fast as gf
 from genoml_fast import neural
+from genoml_fast.errors import InputWarning
+from genoml_fast.evaluation import Search, compare
 from genoml_fast.model_files import reading_model, write_model
 from genoml_fast.sequences.alphabet import reverse_complement
 
 torch = pytest.importorskip("torch")
 
 RELEASED = Path(__file__).parent / "released" / "format_1.model"
-EXAMPLE = Path(__file__).parents[2] / "examples" / "nanog_network.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "nanog_convolutional.py"
 GATA, CCAAT = "AGATAAGC", "CCAATCGG"
 SMALL = {
     "n_filters": 8,
@@ -261,6 +263,79 @@ def test_without_pytorch_the_error_names_the_extra():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "[neural]" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("kind", ["dict", "Series", "Sequences"])
+def test_labels_are_matched_to_sequences_by_name(kind):
+    pd = pytest.importorskip("pandas")
+    names = [f"peak{row}" for row in range(40)]
+    make = {"dict": dict, "Series": pd.Series, "Sequences": gf.Sequences}[kind]
+    sequences, y = make(dict(zip(names, X[:40], strict=True))), HAS[:40, 0]
+    shuffled = pd.Series(y, names).sample(frac=1, random_state=0)
+    model = classifier(max_epochs=2)
+    expected = clone(model).fit(X[:40], y).decision_function(X_NEW)
+    for fitted in (model.fit(sequences, shuffled), Search(model, cv=2).fit(sequences, shuffled)):
+        np.testing.assert_array_equal(fitted.decision_function(X_NEW), expected)
+        assert fitted.score(sequences, shuffled) == model.score(X[:40], y)
+    by_name, by_position = (compare(model, sequences, own, cv=2) for own in (shuffled, y))
+    assert by_name.value("auroc") == by_position.value("auroc")
+
+
+def test_score_matches_outputs_by_name(multi_label):
+    table = pl.DataFrame(HAS_NEW, ["gata", "ccaat"])
+    for model in (multi_label, neural.ConvRegressor(**SMALL).fit(X_NEW, table)):
+        expected = pytest.approx(model.score(X_NEW, HAS_NEW))
+        assert model.score(X_NEW, table["ccaat", "gata"]) == expected
+        with pytest.raises(gf.InputError, match="must have the columns"):
+            model.score(X_NEW, table.rename({"gata": "other"}))
+
+
+def test_a_single_label_keeps_its_name():
+    model = classifier(max_epochs=1).fit(X[:20], pl.DataFrame({"gata": HAS[:20, 0]}))
+    assert (model.outputs_, model.classes_.tolist()) == (["gata"], [0, 1])
+
+
+def test_what_is_not_two_or_more_classes_is_refused():
+    with pytest.raises(gf.InputError, match="only one has a sample_weight"):
+        classifier().fit(X, HAS[:, 0], HAS[:, 0])
+    with pytest.raises(gf.InputError, match="20 classes for 20 sequences"):
+        classifier().fit(X[:20], X[20:40])
+    with pytest.raises(gf.InputError, match="for counts, use ConvRegressor"):
+        classifier().fit(X, np.arange(len(X)) % 30)
+
+
+def test_a_small_class_is_held_out_too(rng):
+    from genoml_fast.neural.training import validation_rows
+
+    strata = np.repeat([0, 1, 2], [100, 5, 1])
+    held_out = strata[validation_rows(strata, 0.1, rng)]
+    assert np.bincount(held_out, minlength=3).tolist() == [10, 1, 0]
+
+
+def test_a_protein_model_warns_of_a_genome():
+    model = classifier(alphabet="protein", max_epochs=1).fit(["WHKC" * 5, "MLPE" * 5], [0, 1])
+    with pytest.warns(InputWarning, match="look like DNA"):
+        model.scan({"chr1": "".join(X[:5])})
+    assert len(model.scan({"protein": "WHKC" * 25})) == 17
+
+
+def test_a_sequence_too_long_for_memory(binary, monkeypatch):
+    monkeypatch.setattr("genoml_fast.memory.usable_bytes", lambda: 10**7)
+    with pytest.raises(gf.InputError, match=r"100,000 letters.*scan"):
+        binary.predict(["ACGT" * 25_000])
+    assert len(binary.scan(["ACGT" * 25_000], window=100, step=100)) == 1000
+
+
+def test_mutants_are_scored_in_slices(binary, monkeypatch):
+    expected = binary.mutagenesis(X[:2])
+    monkeypatch.setattr("genoml_fast.svm.scorer.MUTANT_LETTERS_AT_ONCE", 300)
+    np.testing.assert_allclose(binary.mutagenesis(X[:2]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("letters", "cause"), [("", "is empty"), ("NN", "only unknown letters")])
+def test_a_sequence_without_known_letters(binary, letters, cause):
+    with pytest.raises(gf.InputError, match=f"{cause}$"):
+        binary.predict([letters])
 
 
 @pytest.mark.slow

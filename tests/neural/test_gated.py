@@ -6,6 +6,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from genoml_fast.errors import InputError
 from genoml_fast.evaluation import compare
+from genoml_fast.expression import Expression
 from genoml_fast.neural.gated import GatedMLP, _GatedNetwork
 
 PLANTED = [3, 50, 120, 121, 299]
@@ -108,3 +109,21 @@ def test_nothing_to_learn():
         GatedMLP().fit(np.ones((4, 3)), [0, 1, 0, 1])
     with pytest.raises(InputError, match="one class"):
         GatedMLP().fit(np.eye(4), [1, 1, 1, 1])
+
+
+def test_labels_from_a_column_of_an_expression(rng):
+    X, y = planted(rng)
+    study = Expression(X, range(100), range(300), {"state": y.tolist()})
+    model = GatedMLP().fit(study, "state")
+    np.testing.assert_array_equal(model.gates_, GatedMLP().fit(X, y).gates_)
+    assert model.score(study, "state") == model.score(X, y)
+
+
+def test_gaps_are_refused(rng):
+    X, y = planted(rng)
+    model = GatedMLP(n_steps=2).fit(X, y)
+    X[0, 0] = np.nan
+    with pytest.raises(InputError, match=r"imputed\(\)"):
+        model.predict(X)
+    with pytest.raises(InputError, match=r"imputed\(\)"):
+        model.fit(X, y)

@@ -1,6 +1,6 @@
 """A convolutional network beside a gapped k-mer SVM, on NANOG's binding sites in H1 cells.
 
-python examples/nanog_network.py FOLDER
+python examples/nanog_convolutional.py FOLDER
 
 The folder has nanog_{train,test}_{pos,neg}.fa.gz and nanog_lsgkm_t2.model.txt.gz: the sequences
 and the LS-GKM model of Shrikumar et al., Bioinformatics 35:i173 (2019). NANOG binds beside OCT4
