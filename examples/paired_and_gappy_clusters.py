@@ -65,7 +65,7 @@ def cell_cycle(folder: Path) -> None:
     print("method", "clusters", "largest", "silhouette", sep="\t")
     default = NegentropyClustering().threshold
     for threshold in (default, 0.09, 0.075):
-        model = NegentropyClustering(threshold).fit(X)
+        model = NegentropyClustering(threshold=threshold).fit(X)
         baseline = kmeans(filled, model.n_clusters_)
         for name, labels in (("negentropy", model.labels_), ("k-means", baseline.labels_)):
             sizes = np.bincount(labels)

@@ -24,6 +24,7 @@ from genoml_fast.clustering.base import (
 from genoml_fast.clustering.bayes_factor import log_bayes_factor
 from genoml_fast.clustering.distances import nearest_center
 from genoml_fast.errors import InputError, check_number
+from genoml_fast.labels import aligned, feature_names, named, sample_names
 
 _OUT_OF_ITERATIONS = 1  # a status of SciPy's
 
@@ -61,8 +62,9 @@ class AssociativeClustering(Clusterer):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X, random = self._samples(X), self._random()
-        y = _second_view(y, len(X))
+        samples, random = self._samples(X), self._random()
+        self._features_y = feature_names(y)
+        X, y = samples, _second_view(y, len(samples))[_partners(X, y)]
         n_clusters_y = self.n_clusters if self.n_clusters_y is None else self.n_clusters_y
         check_number("n_clusters_y", n_clusters_y, 1, len(y), whole=True)
         check_number("width", self.width, 0, above=True)
@@ -103,6 +105,11 @@ class AssociativeClustering(Clusterer):
     def predict_y(self, y: Any) -> Rows:
         """The clusters of new samples in the second view."""
         check_is_fitted(self)
+        if self._features_y and (own := feature_names(y)) not in (None, self._features_y):
+            raise InputError(
+                f"y must have the features of the fit in their order, "
+                f"{named(self._features_y, 3)}, not {named(own, 3)}"
+            )
         y, expected = _second_view(y), self.cluster_centers_y_.shape[1]
         if y.shape[1] != expected:
             raise InputError(f"y has {y.shape[1]} features, but had {expected} in the fit")
@@ -111,7 +118,8 @@ class AssociativeClustering(Clusterer):
     def score(self, X: Any, y: Any) -> float:
         """The log Bayes factor of these pairs' contingency table."""
         labels = self.predict(X)
-        return log_bayes_factor(self._table(labels, self.predict_y(_second_view(y, len(labels)))))
+        _second_view(y, len(labels))
+        return log_bayes_factor(self._table(labels, self.predict_y(y)[_partners(X, y)]))
 
     def _search(self, start: Floats, first: "_View", second: "_View") -> Any:
         return minimize(
@@ -179,6 +187,23 @@ def _loss_and_gradient(
         second.gradient(of_second, in_second, in_first @ slopes),
     )
     return -gain, -gradient
+
+
+def _partners(X: Any, y: Any) -> Rows | slice:
+    """The rows of y in X's order. Views with no name in common, as of two species, keep theirs."""
+    names, own = sample_names(X), sample_names(y)
+    if names == own or set(names).isdisjoint(own):
+        return slice(None)
+    if not isinstance(names[0], str):
+        aligned(y, X, "y")  # refuses the same numbers in another order
+        return slice(None)
+    rows = {name: row for row, name in enumerate(own)}
+    if len(rows) < len(own) or set(names) != set(own):
+        raise InputError(
+            "X and y share some row names, but these do not pair them one to one; give both the "
+            "same names, or pass y's values to match by position"
+        )
+    return np.array([rows[name] for name in names])
 
 
 def _second_view(y: Any, n_samples: int | None = None) -> Floats:

@@ -12,6 +12,7 @@ from genoml_fast.clustering.base import warn_stopped_early
 from genoml_fast.errors import InputError
 
 _TOLERANCE = 1e-3  # of the last change in a cleaned value, in standard deviations
+_WIDE_DAMPING = 5  # standard deviations
 
 
 class NonlinearPCA:
@@ -20,6 +21,9 @@ class NonlinearPCA:
         self.max_iter = max_iter
         self.mean = np.nanmean(X, axis=0)
         self.scale = float(np.sqrt(np.nanvar(X, axis=0).mean())) or 1.0
+        # With many features a component can fit one sample, which then escapes the damping of the
+        # others and looks like a cluster. So there, ordinary errors must pass almost unchanged.
+        self.limit = self.scale * float(np.clip(2 * X.shape[1] / len(X), 1, _WIDE_DAMPING))
         self.n_components = n_components
         _, self.n_iter = self._clean(X, learn=True)
 
@@ -48,7 +52,7 @@ class NonlinearPCA:
         scores = (cleaned - self.mean) @ self.components.T
         expected = (scores * self.signal_shares) @ self.components + self.mean
         errors = np.nan_to_num(X - expected)
-        return np.asarray(expected + self.scale * np.tanh(errors / self.scale))
+        return np.asarray(expected + self.limit * np.tanh(errors / self.limit))
 
     def _learn(self, cleaned: Floats) -> None:
         self.mean = cleaned.mean(axis=0)

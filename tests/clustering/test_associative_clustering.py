@@ -107,3 +107,20 @@ def test_bad_views(views):
 def test_stopping_early_warns(views):
     with pytest.warns(ConvergenceWarning, match="raise max_iter"):
         AssociativeClustering(max_iter=1).fit(*views[:2])
+
+
+def test_views_are_matched_by_their_names(rng):
+    pd = pytest.importorskip("pandas")
+    views = rng.normal(size=(2, 60, 2))
+    views[:, ::2, 0] += 8
+    X, y = (pd.DataFrame(own, [f"g{row}" for row in range(60)], ["a", "b"]) for own in views)
+    shuffled = y.sample(frac=1, random_state=0)
+    model = AssociativeClustering().fit(X, shuffled)
+    assert sorted(model.contingency_.ravel()) == [0, 0, 30, 30]
+    expected = pytest.approx(log_bayes_factor([[30, 0], [0, 30]]))
+    assert model.score(X, shuffled) == expected
+    assert model.score(X, y.rename(index=str.upper)) == expected
+    with pytest.raises(ValueError, match="y must have the features of the fit"):
+        model.predict_y(y[["b", "a"]])
+    with pytest.raises(ValueError, match="one to one"):
+        model.fit(X, shuffled.rename(index={"g0": "other"}))

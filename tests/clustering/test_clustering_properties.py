@@ -32,6 +32,7 @@ FOR_BLOBS = [CLARA, DIANA, FANNY, FuzzyCMeans, BaggedClustering, KernelKMeans]
 
 # The checks fit noise, which has no clusters to settle on.
 @pytest.mark.filterwarnings("ignore:every membership", "ignore:the clusters were still changing")
+@pytest.mark.filterwarnings("ignore:.*clusters from noise", "ignore:.*base clusters merged")
 @parametrize_with_checks(
     [
         *(kind() for kind in (CLARA, DIANA, FuzzyCMeans, StabilizedLDA)),

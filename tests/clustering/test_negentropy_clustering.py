@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from genoml_fast.clustering import NegentropyClustering
 from genoml_fast.clustering.negentropy import _negentropy
-from genoml_fast.errors import InputError
+from genoml_fast.errors import InputError, InputWarning
 
 
 def planted(n_clusters, seed, distance=8):
@@ -75,7 +75,7 @@ def test_negentropy_of_known_shapes(rng):
 
 def test_identical_samples():
     assert NegentropyClustering().fit_predict(np.ones((9, 2))).tolist() == [0] * 9
-    assert NegentropyClustering().fit(np.repeat(np.eye(2), 9, axis=0)).n_clusters_ == 2
+    assert NegentropyClustering().fit(np.repeat(np.eye(2), 10, axis=0)).n_clusters_ == 2
 
 
 @pytest.mark.parametrize("name", ["threshold", "n_components", "n_base_centers", "max_iter"])
@@ -101,3 +101,37 @@ def test_bad_samples(X, message):
 def test_stopping_early_warns():
     with pytest.warns(ConvergenceWarning, match="raise max_iter"):
         NegentropyClustering(max_iter=1).fit(planted(2, 100)[0])
+
+
+def test_more_base_centers_find_more_clusters(rng):
+    classes = np.arange(100) % 5
+    X = 30 * np.eye(10)[classes] + rng.normal(size=(100, 10))
+    with pytest.warns(InputWarning, match="none of the 3 base clusters merged"):
+        assert NegentropyClustering().fit(X).n_clusters_ == 3
+    model = NegentropyClustering(n_base_centers=10).fit(X)
+    assert len(model.base_centers_) == 10
+    assert adjusted_rand_score(classes, model.labels_) == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*base clusters merged")
+@pytest.mark.parametrize("shape", [(20, 50), (38, 2000)])
+def test_few_samples_of_noise_are_nearly_always_one_cluster(shape):
+    noises = (np.random.RandomState(seed).normal(size=shape) for seed in range(100, 150))
+    assert sum(NegentropyClustering().fit(X).n_clusters_ == 1 for X in noises) >= 45
+
+
+@pytest.mark.parametrize("shape", [(20, 50), (38, 2000)])
+def test_few_samples_still_show_real_clusters(shape):
+    X, classes = np.random.RandomState(100).normal(size=shape), np.arange(shape[0]) % 2
+    X[classes == 1, : shape[1] // 5] += 4
+    assert adjusted_rand_score(classes, NegentropyClustering().fit_predict(X)) == 1
+
+
+def test_clusters_of_very_few_samples_warn():
+    with pytest.warns(InputWarning, match="8 samples are too few"):
+        NegentropyClustering().fit(np.repeat(np.eye(2), 4, axis=0))
+
+
+def test_parameters_are_given_by_name():
+    with pytest.raises(TypeError):
+        NegentropyClustering(3)
