@@ -12,7 +12,7 @@ from pgmpy.estimators import BDeu, BICGauss, HillClimbSearch
 from genoml_fast.expression import Expression
 from genoml_fast.networks import bayesian
 
-MOST_PARENTS = 5
+MOST_PARENTS = 2  # pgmpy lists all paths to check a reversal, and with five does not end
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Workers
 from genoml_fast.errors import ConvergenceWarning, InputError, check_choice, check_number, warn
+from genoml_fast.executors import Workers
 from genoml_fast.hmm import saving
 from genoml_fast.hmm.chains import Given, Matrix, read_chains
 from genoml_fast.hmm.families import Emission

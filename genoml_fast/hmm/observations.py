@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Workers
 from genoml_fast.errors import InputError
+from genoml_fast.executors import Workers
 from genoml_fast.hmm.chains import LazyChains, Matrix
 from genoml_fast.hmm.families import Discrete, Emission
 from genoml_fast.hmm.gaussian import Gaussian, Spread

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Workers
+from genoml_fast.executors import Workers
 from genoml_fast.hmm.chains import Matrix
 
 LEAST_SHARE_BINS = 1 << 16

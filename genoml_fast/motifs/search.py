@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
-from genoml_fast.cluster import Recipe, Workers
 from genoml_fast.errors import InputError, UnreachableThresholdWarning, check_choice, some_of, warn
+from genoml_fast.executors import Recipe, Workers
 from genoml_fast.io.columns import Labels
 from genoml_fast.motifs.background import resolve_background, stated_background
 from genoml_fast.motifs.formats import MotifsLike, as_motifs

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
-from genoml_fast.cluster import Recipe
+from genoml_fast.executors import Recipe
 from genoml_fast.sequences.collection import Sequences
 
 Hits = dict[str, NDArray[Any]]

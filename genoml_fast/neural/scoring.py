@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Recipe
 from genoml_fast.errors import warn
+from genoml_fast.executors import Recipe
 from genoml_fast.kernels.inputs import Needs, looks_like_dna
 from genoml_fast.neural.backend import using_threads
 from genoml_fast.neural.network import Network

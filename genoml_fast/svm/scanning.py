@@ -12,8 +12,8 @@ import numpy as np
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Workers
 from genoml_fast.errors import InputError, check_choice, check_number, warn
+from genoml_fast.executors import Workers
 from genoml_fast.io.columns import Column, Columns, Labels, row_count
 from genoml_fast.io.files import FilePath, rereadable
 from genoml_fast.io.layout import Field, TextLayout

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Recipe
+from genoml_fast.executors import Recipe
 from genoml_fast.kernels.inputs import Checker, Needs
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 

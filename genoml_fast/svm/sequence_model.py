@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Recipe
 from genoml_fast.errors import InputError
+from genoml_fast.executors import Recipe
 from genoml_fast.kernels.base import Kernel, Normalized, Sum, Weighted
 from genoml_fast.kernels.fisher import Fisher, inner_products
 from genoml_fast.kernels.inputs import Checker

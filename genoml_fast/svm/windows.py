@@ -8,7 +8,7 @@ import numpy as np
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.cluster import Recipe
+from genoml_fast.executors import Recipe
 from genoml_fast.io.columns import Columns
 from genoml_fast.sequences.source import Batch
 from genoml_fast.svm.scorer import Integers, Scorer
