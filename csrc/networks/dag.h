@@ -9,6 +9,8 @@
 
 namespace genoml {
 
+constexpr uint32_t kNoGene = UINT32_MAX;
+
 class Dag {
  public:
   explicit Dag(size_t genes)
@@ -19,6 +21,23 @@ class Dag {
 
   const Genes& parents(uint32_t gene) const { return parents_[gene]; }
   const Genes& order() const { return order_; }
+
+  size_t edge_count() const {
+    size_t count = 0;
+    for (const Genes& own : parents_) count += own.size();
+    return count;
+  }
+
+  // The genes that are not yet its parents and would close no cycle.
+  Genes possible_parents(uint32_t child) {
+    marks_descendants_reaching(child, kNoGene);
+    for (uint32_t parent : parents_[child]) marks_[parent] = mark_;
+    Genes genes;
+    for (uint32_t gene = 0; gene < marks_.size(); ++gene) {
+      if (marks_[gene] != mark_) genes.push_back(gene);
+    }
+    return genes;
+  }
 
   // Unless that would close a cycle.
   bool add(uint32_t parent, uint32_t child) {
@@ -38,16 +57,10 @@ class Dag {
     children_[parent].erase(std::find(children_[parent].begin(), children_[parent].end(), child));
   }
 
-  bool reverse(uint32_t parent, uint32_t child) {
-    remove(parent, child);
-    if (add(child, parent)) return true;
-    add(parent, child);
-    return false;
-  }
-
  private:
   // Only those that come before `goal` can lead to it.
   bool marks_descendants_reaching(uint32_t from, uint32_t goal) {
+    const uint32_t last_rank = goal == kNoGene ? kNoGene : ranks_[goal];
     marks_[from] = ++mark_;
     pending_.assign(1, from);
     while (!pending_.empty()) {
@@ -55,7 +68,7 @@ class Dag {
       pending_.pop_back();
       for (uint32_t child : children_[gene]) {
         if (child == goal) return true;
-        if (ranks_[child] > ranks_[goal] || marks_[child] == mark_) continue;
+        if (ranks_[child] > last_rank || marks_[child] == mark_) continue;
         marks_[child] = mark_;
         pending_.push_back(child);
       }

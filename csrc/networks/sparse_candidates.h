@@ -1,9 +1,10 @@
 // The sparse-candidate search for a Bayesian network (Friedman, Nachman and Pe'er 1999).
 //
 // Each round gives every gene the few candidates that would add most to its parents, and then
-// climbs by adding, removing and reversing edges, best first. A move changes one or two families,
-// so only their moves are scored again. Between climbs, edges whose direction the score cannot see
-// are turned at random, which opens moves that the last climb could not make.
+// sweeps over the genes, adding, dropping, replacing and reversing edges. The first rounds are
+// annealed, as a plain climb stops wherever its first edges happened to point. Then edges whose
+// direction the score cannot see are turned at random, which opens moves too small to have counted
+// in the heat. The last rounds climb until no move gains.
 #pragma once
 
 #include "networks/dag.h"
