@@ -36,7 +36,7 @@ def folder(tmp_path_factory):
     genes.train(loci, known).save(folder / "model")
     write_fasta(loci, folder / "train.fa")
     write_fasta(fly("fly_test")[0], folder / "loci.fa")
-    write_fasta(gf.read_sequences(CHR2R, [("chr2R", 8_000_000, 13_000_000)]), folder / "5 Mb.fa")
+    write_fasta(gf.read_sequences(CHR2R, [("chr2R", 8_000_000, 13_000_000)]), folder / "5Mb.fa")
     with open(folder / "train.zff", "w") as file:
         for gene in known:
             print(f">{gene.chrom}", file=file)
@@ -57,7 +57,7 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize("name", ["5 Mb", "loci"])
 def test_prediction(name, folder, command, seconds, our_seconds, compare):
-    path = folder / f"{name}.fa"
+    path = folder / f"{name}.fa".replace(" ", "")  # SNAP splits its arguments at spaces
     line = ["snap-hmm", "-gff", "-quiet", folder / "fly.hmm", path]
     snap = seconds(lambda: subprocess.run(line, check=True, capture_output=True))
     ours = our_seconds(lambda: command("genes", "predict", folder / "model", path, "-t1"))

@@ -1,6 +1,7 @@
 #include "networks/family_scores.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -40,34 +41,55 @@ class GaussianScores : public FamilyScores {
   double score(uint32_t child, const Genes& parents, const Genes& extras,
                double* with_extra) override {
     const size_t count = parents.size();
-    double factor[kMostParents][kMostParents], inverse_pivots[kMostParents];
-    const auto project = [&](uint32_t gene, size_t onto, double* parts) {
-      double left = 1;
-      for (size_t at = 0; at < onto; ++at) {
-        double part = correlations_[parents[at] * genes_ + gene];
-        for (size_t before = 0; before < at; ++before) part -= factor[at][before] * parts[before];
-        parts[at] = part * inverse_pivots[at];
-        left -= parts[at] * parts[at];
-      }
-      return std::max(left, kLeastVariance);
-    };
     for (size_t at = 0; at < count; ++at) {
-      inverse_pivots[at] = 1 / std::sqrt(project(parents[at], at, factor[at]));
+      inverse_pivots_[at] = 1 / std::sqrt(project<1>(parents, at, &parents[at], factor_[at])[0]);
     }
-    double own[kMostParents], other[kMostParents];
-    const double variance = project(child, count, own), cost = std::log(samples_) / 2;
-    for (size_t at = 0; at < extras.size(); ++at) {
-      const double novelty = project(extras[at], count, other);
-      const double shared = correlations_[child * genes_ + extras[at]] -
-                            std::inner_product(own, own + count, other, 0.0);
-      const double left = variance - shared * shared / novelty;
-      with_extra[at] =
-          -samples_ / 2 * std::log(std::max(left, kLeastVariance)) - cost * (count + 1);
+    double own[kMostParents], others[kMostParents * kBatch];
+    const double variance = project<1>(parents, count, &child, own)[0];
+    const double cost = std::log(samples_) / 2;
+    for (size_t first = 0; first < extras.size(); first += kBatch) {
+      const size_t size = std::min(kBatch, extras.size() - first);
+      uint32_t batch[kBatch] = {};
+      std::copy_n(&extras[first], size, batch);
+      const auto novelties = project<kBatch>(parents, count, batch, others);
+      for (size_t lane = 0; lane < size; ++lane) {
+        double shared = correlations_[child * genes_ + batch[lane]];
+        for (size_t at = 0; at < count; ++at) shared -= own[at] * others[at * kBatch + lane];
+        const double left = variance - shared * shared / novelties[lane];
+        with_extra[first + lane] =
+            -samples_ / 2 * std::log(std::max(left, kLeastVariance)) - cost * (count + 1);
+      }
     }
     return -samples_ / 2 * std::log(variance) - cost * count;
   }
 
  private:
+  static constexpr size_t kBatch = 8;  // a solve alone waits on each of its steps
+
+  // Writes the parts of N genes along the first `onto` parents, and returns the variances left.
+  template <size_t N>
+  std::array<double, N> project(const Genes& parents, size_t onto, const uint32_t* genes,
+                                double* parts) const {
+    std::array<double, N> left, part;
+    left.fill(1);
+    for (size_t at = 0; at < onto; ++at) {
+      const double* row = &correlations_[parents[at] * genes_];
+      for (size_t lane = 0; lane < N; ++lane) part[lane] = row[genes[lane]];
+      for (size_t before = 0; before < at; ++before) {
+        for (size_t lane = 0; lane < N; ++lane)
+          part[lane] -= factor_[at][before] * parts[before * N + lane];
+      }
+      for (size_t lane = 0; lane < N; ++lane) {
+        part[lane] *= inverse_pivots_[at];
+        left[lane] -= part[lane] * part[lane];
+      }
+      std::copy_n(part.begin(), N, parts + at * N);
+    }
+    for (double& variance : left) variance = std::max(variance, kLeastVariance);
+    return left;
+  }
+
+  double factor_[kMostParents][kMostParents], inverse_pivots_[kMostParents];
   size_t genes_;
   double samples_;
   std::vector<double> correlations_;

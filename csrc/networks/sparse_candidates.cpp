@@ -10,8 +10,9 @@ namespace genoml {
 namespace {
 
 constexpr double kLeastGain = 1e-4;
-constexpr double kFirstHeat = 0.3;  // as a share of what an edge gains on average
-constexpr double kTieHeat = 0.01;   // turns only the edges whose direction the score cannot see
+constexpr double kLeastProgress = 1e-3;  // of a round, as a share of the first one's
+constexpr double kFirstHeat = 0.3;       // as a share of what an edge gains on average
+constexpr double kTieHeat = 0.01;  // turns only the edges whose direction the score cannot see
 constexpr size_t kWarmSweeps = 40, kSweepsPerRound = 5;
 constexpr size_t kMostColdSweeps = 100;
 constexpr double kBarred = -std::numeric_limits<double>::infinity();
@@ -29,7 +30,8 @@ class Search {
 
   Dag run() {
     choose_candidates();
-    const double first_heat = kFirstHeat * climb() / std::max<size_t>(1, dag_.edge_count());
+    const double first_gain = climb();
+    const double first_heat = kFirstHeat * first_gain / std::max<size_t>(1, dag_.edge_count());
     for (size_t done = 0; done < kWarmSweeps; ++done) {
       if (done % kSweepsPerRound == 0) choose_candidates();
       sweep(first_heat * (kWarmSweeps - done) / kWarmSweeps);
@@ -38,7 +40,7 @@ class Search {
     for (size_t turn = 0; turn < turns; ++turn) sweep(kTieHeat);
     for (size_t round = 0; round < settings_.most_rounds; ++round) {
       choose_candidates();
-      if (climb() == 0) break;
+      if (climb() <= kLeastProgress * first_gain) break;
     }
     return dag_;
   }
