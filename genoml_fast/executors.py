@@ -22,7 +22,7 @@ _TASKS_PER_THREAD = 2
 _BUILDING = threading.Lock()
 
 
-class Recipe(Generic[Item]):
+class Blueprint(Generic[Item]):
     """How to build what every task needs. It travels with each, but a process builds it once."""
 
     def __init__(self, build: Callable[..., Item], *arguments: Any) -> None:

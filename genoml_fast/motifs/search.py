@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.errors import InputError, UnreachableThresholdWarning, check_choice, some_of, warn
-from genoml_fast.executors import Recipe, Workers
+from genoml_fast.executors import Blueprint, Workers
 from genoml_fast.io.columns import Labels
 from genoml_fast.motifs.background import resolve_background, stated_background
 from genoml_fast.motifs.formats import MotifsLike, as_motifs
@@ -177,11 +177,11 @@ class Search:
                 scanner = self._scanners[self.both_strands or minus is not None]
                 yield placed, stretch.scan(scanner, text, self.threads)
             return
-        recipe = cache(partial(Recipe, build_scanner, self._compile))
+        blueprint = cache(partial(Blueprint, build_scanner, self._compile))
 
         def task_for(placed: _Placed) -> Any:
             _, text, minus, stretch = placed
-            scanner = recipe(self.both_strands or minus is not None)
+            scanner = blueprint(self.both_strands or minus is not None)
             return placed, stretch.as_task(scanner, text, self.max_width - 1), ()
 
         for placed, found in self.workers.map(map(task_for, stretches)):
@@ -194,11 +194,11 @@ class Search:
     def best_of_each(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, NDArray[np.float32]]]:
         if self.workers is None or self.priors:
             return ((batch, self.best(batch.sequences)) for batch in batches)
-        recipe = cache(partial(Recipe, build_scorer, self._compile))
+        blueprint = cache(partial(Blueprint, build_scorer, self._compile))
 
         def task_for(batch: Batch) -> Any:
             minus = self._minus_of(batch.sequences)
-            scorer = recipe(self.both_strands or minus is not None)
+            scorer = blueprint(self.both_strands or minus is not None)
             return batch, partial(best_scores, scorer, batch.sequences, self.alphabet, minus), ()
 
         parts = (part for batch in batches for part in batch.split(_ROWS_PER_TASK))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genoml_fast import _native
-from genoml_fast.executors import Recipe
+from genoml_fast.executors import Blueprint
 from genoml_fast.sequences.collection import Sequences
 
 Hits = dict[str, NDArray[Any]]
@@ -46,7 +46,7 @@ class Stretch(NamedTuple):
                 return
 
     def as_task(
-        self, scanner: Recipe[_native.Scanner], text: _native.Text, overlap: int
+        self, scanner: Blueprint[_native.Scanner], text: _native.Text, overlap: int
     ) -> Callable[[], list[tuple[int, Hits]]]:
         """`scan` as a function that holds only the letters it needs."""
         first, last = (text.sequence_at(at) for at in (self.begin, max(self.begin, self.end - 1)))
@@ -61,7 +61,7 @@ class Stretch(NamedTuple):
 
 
 def _scan_excerpt(
-    stretch: Stretch, scanner: Recipe[_native.Scanner], first_sequence: int, first_position: int
+    stretch: Stretch, scanner: Blueprint[_native.Scanner], first_sequence: int, first_position: int
 ) -> list[tuple[int, Hits]]:
     steps = list(stretch.scan(scanner.built(), _native.Text(stretch.sequences.letters), 1))
     for _, hits in steps:
@@ -79,7 +79,7 @@ def build_scorer(compile: Compile, both_strands: bool) -> _native.BestScorer:
 
 
 def best_scores(
-    scorer: Recipe[_native.BestScorer],
+    scorer: Blueprint[_native.BestScorer],
     sequences: Sequences,
     alphabet: str,
     minus: NDArray[np.bool_] | None,

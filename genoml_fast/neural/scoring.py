@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import warn
-from genoml_fast.executors import Recipe
+from genoml_fast.executors import Blueprint
 from genoml_fast.kernels.inputs import Needs, looks_like_dna
 from genoml_fast.neural.backend import using_threads
 from genoml_fast.neural.network import Network
@@ -58,8 +58,8 @@ class NetworkScorer(Scorer):
                 warn("the scanned sequences look like DNA, but the model is for protein")
         return super().window_sums(text, sequences, offsets, width, threads)
 
-    def recipe(self) -> Recipe[Scorer]:
-        return Recipe(replace, self)
+    def blueprint(self) -> Blueprint[Scorer]:
+        return Blueprint(replace, self)
 
 
 class NetworkMethods(ScoringMethods):

@@ -111,8 +111,10 @@ class Scan:
                 for own in placed
             )
         else:
-            recipe = self.model.recipe()
-            sums = self.workers.map((own, own.as_task(recipe, self.window), ()) for own in placed)
+            blueprint = self.model.blueprint()
+            sums = self.workers.map(
+                (own, own.as_task(blueprint, self.window), ()) for own in placed
+            )
         for own, scores in sums:
             scores = scores[::-1] if self.strand == "-" else scores
             yield own.columns | {"score": Column(scores + self.model.bias)}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.executors import Recipe
+from genoml_fast.executors import Blueprint
 from genoml_fast.kernels.inputs import Checker, Needs
 from genoml_fast.sequences.alphabet import encode, encoding_of, letters_of
 
@@ -39,7 +39,7 @@ class Scorer(ABC):
         """Sequences x outputs, without the bias."""
 
     @abstractmethod
-    def recipe(self) -> Recipe[Scorer]:
+    def blueprint(self) -> Blueprint[Scorer]:
         """How a worker gets a model with the same sums."""
 
     def checker(self, threads: int) -> Checker:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
 from genoml_fast.errors import InputError
-from genoml_fast.executors import Recipe
+from genoml_fast.executors import Blueprint
 from genoml_fast.kernels.base import Kernel, Normalized, Sum, Weighted
 from genoml_fast.kernels.fisher import Fisher, inner_products
 from genoml_fast.kernels.inputs import Checker
@@ -55,8 +55,8 @@ class SequenceModel(Scorer):
         lengths = self.support.lengths()
         return int(np.median(lengths)) if len(lengths) else self.needs.word_length
 
-    def recipe(self) -> Recipe[Scorer]:
-        return Recipe(_model_of, self.kernel, self.support.letters(), self.coefficients)
+    def blueprint(self) -> Blueprint[Scorer]:
+        return Blueprint(_model_of, self.kernel, self.support.letters(), self.coefficients)
 
     def checker(self, threads: int) -> Checker:
         return Checker.against(self.needs, self.support, threads)

@@ -8,7 +8,7 @@ import numpy as np
 
 from genoml_fast import _native
 from genoml_fast.arrays import Floats
-from genoml_fast.executors import Recipe
+from genoml_fast.executors import Blueprint
 from genoml_fast.io.columns import Columns
 from genoml_fast.sequences.source import Batch
 from genoml_fast.svm.scorer import Integers, Scorer
@@ -25,7 +25,7 @@ class Windows(NamedTuple):
     rows: Integers
     offsets: Integers
 
-    def as_task(self, model: Recipe[Scorer], width: int) -> Callable[[], Floats]:
+    def as_task(self, model: Blueprint[Scorer], width: int) -> Callable[[], Floats]:
         """A function for their sums that holds only the letters it needs."""
         used, rows = np.unique(self.rows, return_inverse=True)
         begins, ends = np.full(len(used), 2**62), np.zeros(len(used), np.int64)
@@ -38,7 +38,7 @@ class Windows(NamedTuple):
 
 
 def _window_sums(
-    model: Recipe[Scorer],
+    model: Blueprint[Scorer],
     letters: list[str | bytes],
     rows: Integers,
     offsets: Integers,
