@@ -21,7 +21,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import genoml_fast as gf
-from genoml_fast import expression, genes, memory
+from genoml_fast import expression, genes, integration, memory
 from genoml_fast import segmentation as seg
 from genoml_fast.errors import ConvergenceWarning, InputWarning
 from genoml_fast.genes.checks import checked
@@ -105,7 +105,7 @@ def write_damaged_model(source, path, rng):
         place[key] = VALUES[rng.integers(len(VALUES))]
     elif own.size and own.dtype.kind in "iuf" and rng.random() < 0.5:
         values = (
-            [0, -1, 1e300, np.nan, np.inf]
+            [0, -1, np.finfo(own.dtype).max / 1e8, np.nan, np.inf]
             if own.dtype.kind == "f"
             else [0, 1, np.iinfo(own.dtype).max, np.iinfo(own.dtype).min]
         )
@@ -390,6 +390,23 @@ def cases(tmp_path_factory):
             signatures / "knn.npz",
             lambda path: gf.load(path).predict(study),
         ),
+        "graph": (
+            file("graph.tsv", rows("from to weight", "a b 1", "b c 0.5", "c a 2", "c d 1")),
+            lambda path: integration.diffusion_kernel(
+                integration.read_graph(path, weight="weight")
+            ),
+        ),
+        "annotations": (
+            file("terms.tsv", rows("gene term", "a x", "b x", "b y")),
+            integration.read_annotations,
+        ),
+        "neural model": (
+            file(
+                "neural.npz",
+                (Path(__file__).parent / "neural/released/format_1.model").read_bytes(),
+            ),
+            lambda path: (pytest.importorskip("torch"), gf.load(path).predict(X)),
+        ),
     }
 
 
@@ -438,6 +455,9 @@ READERS = [
     "gene model",
     "signature",
     "signature of neighbours",
+    "graph",
+    "annotations",
+    "neural model",
 ]
 
 

@@ -283,7 +283,7 @@ def from_saved(saved: SavedModel) -> ConvEstimator:
     estimator._scorer = NetworkScorer(network, length, bool(is_exclusive), scales, shifts)
     estimator.outputs_ = list(description["outputs"])
     estimator.history_ = training.History(**description["history"])
-    if len(estimator.outputs_) != len(scales):
+    if len(estimator.outputs_) != len(scales) or (is_exclusive and len(scales) == 1):
         raise ValueError("its outputs do not fit its layers")
     if kind is ConvClassifier:
         classes = np.array(description["classes"])

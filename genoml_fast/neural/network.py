@@ -36,6 +36,8 @@ class Architecture:
 
     def __post_init__(self) -> None:
         letters_of(self.alphabet)
+        if not isinstance(self.both_strands, bool):
+            raise InputError(f"both_strands must be True or False, not {self.both_strands!r}")
         if self.both_strands and self.alphabet == "protein":
             raise InputError("a protein has one strand; leave both_strands out")
         for name in ("n_filters", "filter_width", "n_outputs"):
