@@ -13,7 +13,7 @@ demo: $(VENV)/.built
 	@head -n 6 build/demo.tsv
 
 test: $(VENV)/.built $(VENV)/.extra-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 # Without this, the tests of the convolutional models are skipped. On Linux the CPU build, which is
 # far smaller, needs an index or folder that has it, in pip's configuration.
